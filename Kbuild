@@ -1,0 +1,15 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+# What a kernel tree would supply to the driver: its symbols and include paths.
+
+ifeq ($(CONFIG_INFINIBAND_ADDR_TRANS),)
+$(error weft needs a kernel with CONFIG_INFINIBAND and CONFIG_INFINIBAND_ADDR_TRANS)
+endif
+
+export CONFIG_INFINIBAND_WEFT := m
+
+subdir-ccflags-y := -I$(src)/include -I$(src)/include/uapi
+
+obj-m := drivers/infiniband/hw/weft/
+ifneq ($(CONFIG_INFINIBAND_WEFT_KUNIT_TEST),)
+obj-m += kunit/
+endif

@@ -1,0 +1,66 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+
+define HELP
+On a server:
+  make [KDIR=DIR]                  build weft.ko for the running kernel, or another
+  make provider RDMA_CORE=DIR      build the provider against rdma-core's source
+  make install, make uninstall     the module, and the provider if it was built
+In the test machine, which builds itself:
+  make demo                        storage over weft, in a guest
+  make test [T=WORD] [KERNEL=K]    all tests, or those whose name holds WORD
+  make lint                        the static checks alone
+  make bench                       weft, siw and TCP side by side
+endef
+
+KDIR ?= /lib/modules/$(shell uname -r)/build
+OUT := build/host
+MODULE := $(OUT)/src/drivers/infiniband/hw/weft/weft.ko
+RELEASE = $(shell cut -d '"' -f 2 $(KDIR)/include/generated/utsrelease.h)
+MODULE_DIR = $(DESTDIR)/lib/modules/$(RELEASE)/updates
+TOOLS = $(MAKE) -f tools/Makefile OUT=$(OUT)
+
+MAKEFLAGS += --no-print-directory
+
+.PHONY: module provider install uninstall demo test lint bench clean help
+
+# Linux 6.12 puts objects beside their sources, so it is given links to them.
+module:
+	@test -e $(KDIR)/Makefile || \
+		{ echo "No kernel headers in $(KDIR): install them, or set KDIR." >&2; exit 1; }
+	@mkdir -p $(OUT)/src
+	@find $(OUT)/src -xtype l -delete
+	@cp -rsf $(foreach path,$(wildcard Kbuild drivers include kunit),"$(CURDIR)/$(path)") $(OUT)/src
+	$(MAKE) -C $(KDIR) M=$(abspath $(OUT))/src modules
+	@cp -p $(MODULE) $(OUT)/
+
+provider:
+	$(TOOLS) provider
+
+install:
+	@test -e $(OUT)/weft.ko || { echo "Run make first." >&2; exit 1; }
+	install -D -m 644 -t $(MODULE_DIR) $(OUT)/weft.ko
+	$(if $(DESTDIR),,depmod $(RELEASE))
+	$(TOOLS) install
+
+uninstall:
+	rm -f $(MODULE_DIR)/weft.ko
+	$(if $(DESTDIR),,depmod $(RELEASE))
+	$(TOOLS) uninstall
+
+demo:
+	@scripts/vm $(if $(KERNEL),--kernel $(KERNEL)) -- tools/testing/demo
+
+test:
+	@tools/testing/run $(if $(KERNEL),--kernel $(KERNEL)) $(if $(T),'$(T)')
+
+lint:
+	@scripts/lint
+
+bench:
+	@tools/testing/bench/run
+
+clean:
+	rm -rf build
+
+help:
+	@: $(info $(HELP))

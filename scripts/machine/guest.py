@@ -1,0 +1,175 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""One QEMU guest, and the folder through which the host talks to it.
+
+The host writes `init`, `mounts` and `settings` there. The guest appends to
+`stdout` and `stderr`, writes `status` when its command ends, and then `leaks`,
+`dmesg` and `done`. Two guests keep in step by writing `ready` and `ended` and
+waiting for the host's `all-ready` and `all-ended`.
+"""
+
+import re
+import shlex
+import shutil
+import subprocess
+import time
+from dataclasses import dataclass
+from pathlib import Path
+from typing import BinaryIO
+
+MACHINE = Path(__file__).resolve().parent
+TOP = MACHINE.parent.parent
+
+KERNEL_REPORT = re.compile(
+    r"\] (WARNING:|BUG:|Oops|UBSAN:|Kernel panic|kernel BUG|general protection fault"
+    r"|-+\[ cut here|INFO: (task .* blocked|trying to register)|rcu: INFO:|watchdog: BUG"
+    r"|unregister_netdevice: waiting|Out of memory:|.*: page allocation failure)"
+)
+
+
+@dataclass
+class Machine:
+    """What the guests of one run have in common."""
+
+    kernel: str
+    accelerator: str  # kvm, tcg or icount
+    memory_mib: int
+    root_disk: Path
+    shares: list[Path]
+
+
+def escaped(path: Path) -> str:
+    """Returns a path as QEMU's options want it."""
+    return str(path).replace(",", ",,")
+
+
+class Guest:
+    def __init__(self, name: str, machine: Machine, folder: Path) -> None:
+        self.name = name
+        self.machine = machine
+        self.folder = folder
+        self.boot = (TOP / "build" / machine.kernel / "boot").resolve()
+        self.address = ""
+        self.devices: list[str] = []
+        self.forwarded = {"stdout": 0, "stderr": 0}
+        folder.mkdir()
+
+    def plug(self, number: int, socket_fd: int) -> None:
+        """Gives the guest an eth0, whose wire is one end of a socket pair."""
+        self.address = f"192.0.2.{number}"
+        self.devices += ["-netdev", f"stream,id=wire,addr.type=fd,addr.str={socket_fd}"]
+        self.devices += ["-device", f"virtio-net-pci,netdev=wire,romfile=,mac=2:0:0:0:0:{number}"]
+
+    def start(self, command: list[str], pass_fds: tuple[int, ...] = ()) -> None:
+        self._write_settings(command)
+        shutil.copy(MACHINE / "guest-init", self.folder / "init")
+        with (self.folder / "console").open("wb") as console:
+            # setpriv ends QEMU even if this program is killed outright.
+            self.qemu = subprocess.Popen(
+                ["setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64", *self._options()],
+                stdin=subprocess.PIPE,
+                stdout=console,
+                stderr=console,
+                pass_fds=pass_fds,
+                bufsize=0,
+            )
+
+    def _write_settings(self, command: list[str]) -> None:
+        variables = {
+            "WEFT_TOP": str(TOP),
+            "WEFT_KERNEL": self.machine.kernel,
+            "WEFT_ACCELERATOR": self.machine.accelerator,
+            "WEFT_GUEST": self.name,
+            "WEFT_ADDRESS": self.address,
+        }
+        lines = [f"export {name}={shlex.quote(value)}\n" for name, value in variables.items()]
+        lines.append(f"command=({shlex.join(command)})\n")
+        (self.folder / "settings").write_text("".join(lines))
+
+    def _options(self) -> list[str]:
+        arguments = "console=ttyS0 loglevel=5 log_buf_len=4M printk.devkmsg=on"
+        arguments += " panic=-1 oops=panic reboot=t sysrq_always_enabled"
+        # A busy host must not look like a broken timer, and self-tests take seconds.
+        arguments += " no_timer_check tsc=reliable cryptomgr.notests"
+        if self.machine.accelerator == "icount":
+            cpu = "-accel tcg -cpu max,-erms,-fsrm -smp 1 -icount shift=0,sleep=off"
+            # The clock leaps while the guest waits for the host's files.
+            arguments += " nowatchdog sysctl.kernel.hung_task_timeout_secs=0"
+            arguments += " rcupdate.rcu_cpu_stall_suppress=1"
+        elif self.machine.accelerator == "kvm":
+            cpu = "-accel kvm -cpu host -smp 2"
+        else:
+            cpu = "-accel tcg,thread=multi -cpu max,-erms,-fsrm,-la57 -smp 2"
+        disk = f"file={escaped(self.machine.root_disk)},format=raw,if=virtio,readonly=on"
+        return [
+            *cpu.split(),
+            *("-machine", "q35,sata=off,smbus=off,i8042=off", "-m", str(self.machine.memory_mib)),
+            *("-nodefaults", "-no-reboot", "-display", "none", "-serial", "mon:stdio"),
+            *("-kernel", str(self.boot / "vmlinux"), "-initrd", str(self.boot / "initrd")),
+            *("-append", arguments, "-drive", disk),
+            *self._export_folders(),
+            *self.devices,
+        ]
+
+    def _export_folders(self) -> list[str]:
+        def export(tag: str, path: Path, extra: str = "") -> list[str]:
+            source = f"local,path={escaped(path)},mount_tag={tag}"
+            return ["-virtfs", f"{source},security_model=none,multidevs=remap{extra}"]
+
+        # Sorted, so that a folder is mounted before those inside it.
+        kinds = {TOP: "private", self.boot: "private"}
+        kinds |= dict.fromkeys(self.machine.shares, "shared")
+        options = export("run", self.folder)
+        with (self.folder / "mounts").open("w") as mounts:
+            for number, (path, kind) in enumerate(sorted(kinds.items())):
+                options += export(f"host{number}", path, "" if kind == "shared" else ",readonly=on")
+                print(f"host{number}", kind, path, file=mounts)
+        return options
+
+    def has(self, name: str) -> bool:
+        return (self.folder / name).exists()
+
+    def read(self, name: str) -> str:
+        return (self.folder / name).read_text(errors="replace") if self.has(name) else ""
+
+    def running(self) -> bool:
+        return self.qemu.poll() is None
+
+    def status(self) -> int | None:
+        """Returns the command's exit status, once there is one."""
+        text = self.read("status")
+        return int(text) if text.endswith("\n") else None
+
+    def forward(self, name: str, to: BinaryIO, prefix: bytes = b"") -> None:
+        """Copies new output. With a prefix, it waits for whole lines."""
+        if not self.has(name):
+            return
+        with (self.folder / name).open("rb") as source:
+            source.seek(self.forwarded[name])
+            data = source.read()
+        if prefix and self.running():
+            data = data[: data.rfind(b"\n") + 1]
+        self.forwarded[name] += len(data)
+        if prefix:
+            data = b"".join(prefix + line + b"\n" for line in data.splitlines())
+        to.write(data)
+        to.flush()
+
+    def show_stuck_tasks(self) -> None:
+        """Has the kernel print what is blocked and what each CPU is doing."""
+        if self.running() and self.qemu.stdin:
+            for key in b"8wl":
+                # Ctrl-A b is a serial break, which makes the next key a SysRq.
+                self.qemu.stdin.write(b"\x01b" + bytes([key]))
+                time.sleep(0.7)
+
+    def stop(self) -> None:
+        self.qemu.kill()
+        self.qemu.wait()
+
+    def kernel_report(self) -> str:
+        """Returns the log from just before its first warning, and any leaks."""
+        lines = (self.read("dmesg") or self.read("console")).splitlines(keepends=True)
+        for number, line in enumerate(lines):
+            if KERNEL_REPORT.search(line):
+                return "".join(lines[max(number - 20, 0) : number + 400]) + self.read("leaks")
+        return self.read("leaks")

@@ -57,7 +57,8 @@ class Guest:
         """Gives the guest an eth0, whose wire is one end of a socket pair."""
         self.address = f"192.0.2.{number}"
         self.devices += ["-netdev", f"stream,id=wire,addr.type=fd,addr.str={socket_fd}"]
-        self.devices += ["-device", f"virtio-net-pci,netdev=wire,romfile=,mac=2:0:0:0:0:{number}"]
+        mac = f"02:00:00:00:00:{number:02x}"
+        self.devices += ["-device", f"virtio-net-pci,netdev=wire,romfile=,mac={mac}"]
 
     def start(self, command: list[str], pass_fds: tuple[int, ...] = ()) -> None:
         self._write_settings(command)

@@ -84,7 +84,10 @@ def forward_output(guests: list[Guest]) -> None:
 
 def supervise(guests: list[Guest], timeout_s: float) -> bool:
     """Waits until the outcome is settled. Returns False if time runs out first."""
-    deadline = time.monotonic() + timeout_s
+    # An alarm, so that a caller who sees no progress can send one early.
+    alarms: list[int] = []
+    signal.signal(signal.SIGALRM, lambda number, _: alarms.append(number))
+    signal.setitimer(signal.ITIMER_REAL, timeout_s)
     failed_at = None
     while any(guest.running() for guest in guests):
         forward_output(guests)
@@ -100,7 +103,7 @@ def supervise(guests: list[Guest], timeout_s: float) -> bool:
             failed_at = failed_at or time.monotonic()
             if time.monotonic() > failed_at + 10:
                 break
-        if time.monotonic() > deadline:
+        if alarms:
             return False
         time.sleep(0.05)
     return True
@@ -121,7 +124,7 @@ def judge(guests: list[Guest], timeout_s: float) -> int:
 
     if not in_time:
         for guest in guests:
-            complain(guest, f"timed out after {timeout_s:g} s; its console", guest.read("console"))
+            complain(guest, "timed out; its console", guest.read("console"))
         return TIMED_OUT
 
     status = next((status for guest in guests if (status := guest.status())), 0)

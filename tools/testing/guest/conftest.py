@@ -3,11 +3,32 @@
 
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack
+from pathlib import Path
 from typing import Any
 
 import pytest
 
 import rig
+
+
+def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
+    """Stretches each test's time limit on a slow kernel."""
+    for item in items:
+        marker = item.get_closest_marker("timeout")
+        limit = float(marker.args[0] if marker else config.getini("timeout"))
+        item.add_marker(pytest.mark.timeout(limit * rig.SLOWDOWN), append=False)
+
+
+def pytest_runtest_logstart(nodeid: str) -> None:
+    """Names the test in the kernel's log, to show which one caused a warning."""
+    if rig.KERNEL:
+        Path("/dev/kmsg").write_text(f"<4>test: {nodeid[:200]}\n")
+
+
+@pytest.fixture(autouse=True, scope="session")
+def only_in_a_guest() -> None:
+    if not rig.KERNEL:
+        pytest.exit("these tests load modules: run them with make test or scripts/vm", 2)
 
 
 @pytest.fixture

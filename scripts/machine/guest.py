@@ -105,7 +105,7 @@ class Guest:
             *cpu.split(),
             *("-machine", "q35,sata=off,smbus=off,i8042=off", "-m", str(self.machine.memory_mib)),
             *("-nodefaults", "-no-reboot", "-display", "none", "-serial", "mon:stdio"),
-            *("-kernel", str(self.boot / "vmlinux"), "-initrd", str(self.boot / "initrd")),
+            *("-kernel", str(self.boot / "image"), "-initrd", str(self.boot / "initrd")),
             *("-append", arguments, "-drive", disk),
             *self._export_folders(),
             *self.devices,

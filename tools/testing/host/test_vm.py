@@ -1,0 +1,88 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""scripts/vm, whose verdict every other test relies on."""
+
+import subprocess
+from pathlib import Path
+
+import pytest
+
+TOP = Path(__file__).resolve().parents[3]
+
+
+def vm(*options, script):
+    command = [TOP / "scripts/vm", *options, "--", "bash", "-ec", script]
+    return subprocess.run(command, capture_output=True, text=True)
+
+
+@pytest.mark.parametrize(
+    ("options", "complaint"),
+    [
+        (["--fast"], "unrecognized arguments: --fast"),
+        (["--kernel", "2.6"], "invalid choice"),
+        (["--share", "/no/such/folder"], "is not a folder"),
+        (["--icount", "--peer", "true"], "not allowed with"),
+    ],
+    ids=["unknown", "kernel", "share", "icount-with-peer"],
+)
+def test_bad_option_is_named(options, complaint):
+    done = vm(*options, script="true")
+    assert done.returncode == 2
+    assert complaint in done.stderr
+
+
+def test_status_output_and_files_come_back(tmp_path):
+    share = tmp_path / "with, and space"
+    share.mkdir()
+    (share / "in").write_text("from the host")
+    script = f"""
+        pwd; echo complaint >/dev/stderr
+        cp '{share}/in' '{share}/out'
+        touch written-by-a-guest
+        setsid sleep 1000 &
+        exit 7
+    """
+    done = vm("--share", share, script=script)
+    assert (done.returncode, done.stdout, done.stderr) == (7, f"{TOP}\n", "complaint\n")
+    assert (share / "out").read_text() == "from the host"
+    assert not (TOP / "written-by-a-guest").exists()
+
+
+def test_timeout_prints_the_console():
+    done = vm("--timeout", "3", script="sleep 1000")
+    assert done.returncode == 124
+    assert "timed out; its console" in done.stderr
+
+
+def test_kernel_warning_fails_a_command_that_succeeded():
+    done = vm(script="echo '<4>WARNING: CPU: 0 PID: 1 at example.c:1' >/dev/kmsg")
+    assert done.returncode == 125
+    assert "example.c:1" in done.stderr
+
+
+def test_panic_prints_the_console():
+    done = vm(script="echo c >/proc/sysrq-trigger")
+    assert done.returncode == 125
+    assert "Kernel panic" in done.stderr
+
+
+def test_two_guests_share_a_wire_and_the_peer_can_fail_the_run():
+    done = vm("--peer", "ping -c 1 192.0.2.1 && exit 5", script="ping -c 1 192.0.2.2")
+    assert done.returncode == 5
+    assert "\n64 bytes from 192.0.2.2" in done.stdout
+    assert "peer: 64 bytes from 192.0.2.1" in done.stdout
+
+
+def test_icount_time_is_repeatable():
+    # The first round also reads programs from the disk.
+    script = """
+        for round in 1 2 3 4; do
+            start=${EPOCHREALTIME/./}
+            for ((i = 0; i < 5000; i++)); do :; done
+            times+=($((${EPOCHREALTIME/./} - start)))
+        done
+        echo ${times[@]:1}
+    """
+    done = vm("--icount", script=script)
+    times = sorted(map(int, done.stdout.split()))
+    assert len(times) == 3
+    assert times[1] < times[0] * 1.01

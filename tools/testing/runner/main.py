@@ -1,0 +1,148 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""Runs lint, the host's test programs, KUnit, the guest tests and the host scenarios."""
+
+import argparse
+import os
+import re
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from dataclasses import dataclass
+from pathlib import Path
+
+import ktap
+import pytest_jobs
+from tally import Result, Tally
+
+TOP = Path(__file__).resolve().parents[3]
+# Slowest first, so that no long job starts last.
+KERNELS = ["debug", "7.3", "6.12"]
+GUESTS_AT_ONCE = 2
+PROGRAM_TIMEOUT_S = 600
+
+
+@dataclass
+class Job:
+    """Work that yields results. It starts when they are first asked for."""
+
+    results: Iterable[Result]
+    kernels: Sequence[str] = ()  # to be built beforehand
+
+
+def run_program(name: str, command: list[str]) -> Iterator[Result]:
+    start = time.monotonic()
+    done = subprocess.run(
+        ["timeout", "--verbose", "--kill-after=10", str(PROGRAM_TIMEOUT_S), *command],
+        stdin=subprocess.DEVNULL, stdout=subprocess.PIPE, stderr=subprocess.STDOUT,
+        text=True, errors="replace",
+    )
+    seconds = time.monotonic() - start
+    yield Result(name, "failed" if done.returncode else "passed", done.stdout, seconds)
+
+
+def program_jobs(word: str) -> list[Job]:
+    checks = subprocess.check_output(["scripts/lint", "--list"], text=True).split()
+    commands = {f"lint/{check}": ["scripts/lint", check] for check in checks}
+    for program in sorted(Path("build/tools").glob("*-test")):
+        commands[f"program/{program.name}"] = [str(program)]
+    return [Job(run_program(name, cmd)) for name, cmd in commands.items() if word in name]
+
+
+def run_kunit(word: str) -> Iterator[Result]:
+    script = "modprobe weft_kunit && cat /sys/kernel/debug/kunit/*/results && rmmod weft_kunit"
+    done = subprocess.run(
+        ["scripts/vm", "--kernel", "debug", "--", "sh", "-c", script],
+        capture_output=True, text=True, errors="replace",
+    )
+    results = list(ktap.parse(done.stdout))
+    yield from (result for result in results if word in result.name)
+    if done.returncode or not results:
+        yield Result("kunit", "failed", done.stderr or "no suite reported a result")
+
+
+def kunit_jobs(word: str, kernel: str | None) -> list[Job]:
+    # Cases are known only once they have run, but their names are in the sources.
+    sources = "".join(path.read_text() for path in Path("kunit").glob("*.c"))
+    parts = re.split(r"[/.]", word.removeprefix("kunit"))
+    wanted = sources and kernel in (None, "debug") and all(part in sources for part in parts)
+    return [Job(run_kunit(word), ["debug"])] if wanted else []
+
+
+def guest_jobs(word: str, kernel: str | None) -> list[Job]:
+    tests, problems = pytest_jobs.collect("tools/testing/guest")
+    groups = defaultdict(list)
+    for test in tests:
+        if unknown := set(test.kernels) - set(KERNELS):
+            problems.append(Result(test.nodeid, "failed", f"no such kernel: {unknown}"))
+        for candidate in [kernel] if kernel else KERNELS:
+            marked = candidate in test.kernels or (kernel and word)
+            if marked and word in pytest_jobs.name_of(test.nodeid, candidate):
+                groups[KERNELS.index(candidate), test.file].append(test)
+    return [Job(problems)] + [
+        Job(pytest_jobs.run(group, KERNELS[index]), [KERNELS[index]])
+        for (index, _), group in sorted(groups.items())
+    ]
+
+
+def host_jobs(word: str) -> list[Job]:
+    tests, problems = pytest_jobs.collect("tools/testing/host")
+    groups = defaultdict(list)
+    for test in tests:
+        if word in pytest_jobs.name_of(test.nodeid, None):
+            groups[test.file].append(test)
+    jobs = [Job(problems)]
+    for file, group in groups.items():
+        # A scenario chooses its own kernels, and so has to name them.
+        kernels = [kernel for kernel in KERNELS if f'"{kernel}"' in Path(file).read_text()]
+        jobs.append(Job(pytest_jobs.run(group, None), kernels))
+    return jobs
+
+
+def build(kernels: Iterable[str], tally: Tally) -> bool:
+    """Builds ahead of the tests, whose time limits do not allow for it."""
+    if subprocess.run(["scripts/build", *kernels]).returncode:
+        tally.add(Result("build", "failed"))
+        return False
+    return True
+
+
+def run_jobs(jobs: list[Job], at_once: int, tally: Tally) -> None:
+    def run(job: Job) -> None:
+        for result in job.results:
+            tally.add(result)
+
+    with ThreadPoolExecutor(at_once) as pool:
+        list(pool.map(run, jobs))
+
+
+def run_all(word: str, kernel: str | None, tally: Tally) -> None:
+    if not build([kernel or "6.12"], tally):
+        return
+    jobs = program_jobs(word) + kunit_jobs(word, kernel) + guest_jobs(word, kernel)
+    scenarios = host_jobs(word)
+    kernels = {name for job in jobs + scenarios for name in job.kernels}
+    if not build(sorted(kernels), tally):
+        return
+    run_jobs(jobs, GUESTS_AT_ONCE, tally)
+    # A scenario may start two guests of its own.
+    run_jobs(scenarios, 1, tally)
+
+
+def main() -> int:
+    parser = argparse.ArgumentParser(prog="tools/testing/run", description=__doc__)
+    parser.add_argument("--kernel", choices=KERNELS,
+                        help="leave out other kernels; with a word, run its guest tests on this")
+    parser.add_argument("word", nargs="?", default="", help="run the tests whose name holds this")
+    options = parser.parse_args()
+
+    os.chdir(TOP)
+    tally = Tally()
+    run_all(options.word, options.kernel, tally)
+    return 0 if tally.close() else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

@@ -1,0 +1,122 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""Measures cells in a guest, and prints a line of JSON for each.
+
+The argument is JSON too: `cells` lists row keys with columns, and `profile` asks for profiles.
+"""
+
+import json
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import ExitStack, contextmanager
+from dataclasses import asdict, dataclass, replace
+from functools import partial
+from itertools import groupby
+from pathlib import Path
+
+import jobs
+import rig
+import sampling
+import storage
+from model import COLUMNS, TCP, Figure, Fio, Perftest, Row, Verbs
+from tables import TABLES
+
+# Runs a row's job, inside a wrapping command if one is given.
+Runner = Callable[[Row, Sequence[str]], jobs.Outcome]
+
+FAILURES = (rig.CommandError, OSError)
+
+
+@dataclass(frozen=True, order=True)
+class Bed:
+    """What must be set up for a cell. Cells that can share it do."""
+
+    column: int
+    consumer: str
+    mtu: int
+    settings: tuple[tuple[str, int], ...]
+
+    @property
+    def driver(self) -> str | None:
+        return None if COLUMNS[self.column] == TCP else COLUMNS[self.column]
+
+
+@contextmanager
+def verbs_bed(bed: Bed) -> Iterator[Runner]:
+    def run(row: Row, wrapper: Sequence[str]) -> jobs.Outcome:
+        if isinstance(row.job, Perftest):
+            return jobs.run_perftest(row.job, server, client)
+        assert isinstance(row.job, Verbs)
+        return jobs.run_verbs(row.job, server, client, wrapper)
+
+    with rig.veth_pair(bed.driver, bed.driver, bed.mtu) as (server, client):
+        for name, value in bed.settings:
+            server.set(name, value)
+            client.set(name, value)
+        # Reading programs and modules from the host would count as idle time.
+        jobs.run_verbs(Verbs("write", "time_ms=0"), server, client)
+        yield run
+
+
+@contextmanager
+def storage_bed(bed: Bed) -> Iterator[Runner]:
+    def run(row: Row, wrapper: Sequence[str]) -> jobs.Outcome:
+        assert isinstance(row.job, Fio)
+        return jobs.run_fio(row.job, path, wrapper)
+
+    # TCP needs only the address, so any driver will do.
+    with (
+        rig.local_link(bed.driver or "siw", mtu=bed.mtu) as link,
+        storage.CONSUMERS[bed.consumer](link.address, rdma=bool(bed.driver)) as path,
+    ):
+        yield run
+
+
+def report(key: str, bed: Bed, figure: Figure, profile: str = "") -> None:
+    cell = {"key": key, "column": COLUMNS[bed.column], "figure": asdict(figure)}
+    print(json.dumps(cell | {"profile": profile}), flush=True)
+
+
+def measure(bed: Bed, rows: dict[str, Row], profile: bool) -> None:
+    outcomes: dict[object, jobs.Outcome] = {}
+    with ExitStack() as stack:
+        try:
+            run = stack.enter_context(storage_bed(bed) if bed.consumer else verbs_bed(bed))
+        except FAILURES as error:
+            for key in rows:
+                report(key, bed, Figure(error=str(error)))
+            return
+        for key, row in rows.items():
+            try:
+                if row.job not in outcomes:
+                    outcomes[row.job] = run(row, ())
+                figure = outcomes[row.job].figures[row.figure]
+                figure = replace(figure, value=figure.value * row.scale)
+                text = sampling.profile(partial(run, row), row.figure, figure) if profile else ""
+                report(key, bed, figure, text)
+            except FAILURES as error:
+                report(key, bed, Figure(error=str(error)))
+
+
+def drop_unused_providers() -> None:
+    """Loading them would take most of a short row's time."""
+    for file in Path("/etc/libibverbs.d").iterdir():
+        if file.stem not in ("siw", "weft"):
+            file.unlink()
+
+
+def main() -> None:
+    plan = json.loads(sys.argv[1])
+    known = {table.key(row.title): (table, row) for table in TABLES for row in table.rows}
+
+    def bed_for(cell: list[str]) -> Bed:
+        table, row = known[cell[0]]
+        consumer = row.job.consumer if isinstance(row.job, Fio) else ""
+        return Bed(COLUMNS.index(cell[1]), consumer, table.mtu, tuple(row.settings.items()))
+
+    drop_unused_providers()
+    for bed, cells in groupby(sorted(plan["cells"], key=bed_for), bed_for):
+        measure(bed, {key: known[key][1] for key, _ in cells}, plan["profile"])
+
+
+if __name__ == "__main__":
+    main()

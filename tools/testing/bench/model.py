@@ -1,0 +1,100 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""What the benchmark's tables, rows, goals and figures are."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
+
+KIB = 1024
+MIB = 1024 * KIB
+
+# The RDMA columns are named as rig.Link names their drivers.
+WEFT, STOCK, TUNED, TCP = COLUMNS = ("weft", "siw", "siw-gso-crc", "tcp")
+RDMA = (WEFT, STOCK, TUNED)
+
+
+@dataclass(frozen=True)
+class Verbs:
+    """A run of weft-bench. The TCP column runs the test's nearest equivalent."""
+
+    test: str
+    options: str
+
+
+@dataclass(frozen=True)
+class Fio:
+    consumer: str  # a key of storage.CONSUMERS
+    pattern: str
+    size: int
+    depth: int
+
+
+@dataclass(frozen=True)
+class Perftest:
+    tool: str
+    size: int
+    iterations: int
+
+
+@dataclass(frozen=True)
+class Cheaper:
+    """weft is `factor` times cheaper than the cheapest of some columns."""
+
+    factor: float
+    than: tuple[str, ...] = (STOCK, TUNED)
+
+
+@dataclass(frozen=True)
+class Within:
+    """weft costs at most `factor` times what it does in another row of the table."""
+
+    factor: float
+    of: str
+
+
+@dataclass(frozen=True)
+class Bound:
+    """weft's figure is at most, or at least, a fixed value."""
+
+    value: float
+    at_most: bool = True
+
+
+Goal = Cheaper | Within | Bound
+
+
+@dataclass(frozen=True)
+class Row:
+    title: str
+    job: Verbs | Fio | Perftest
+    goals: Sequence[Goal] = ()
+    columns: tuple[str, ...] = COLUMNS
+    # Which of the job's figures: operate, connect, disconnect, bytes or cpus.
+    figure: str = "operate"
+    scale: float = 1
+    settings: Mapping[str, int] = field(default_factory=dict)
+
+
+@dataclass(frozen=True)
+class Table:
+    name: str
+    title: str
+    rows: Sequence[Row]
+    mtu: int = 1500
+    wall_clock: bool = False
+
+    def key(self, title: str) -> str:
+        return f"{self.name}: {title}"
+
+
+@dataclass(frozen=True)
+class Figure:
+    """Nanoseconds, which under --icount are instructions; or bytes; or CPUs."""
+
+    value: float = 0
+    # The CPU waited for a timer, so an instruction count is too high.
+    stalled: bool = False
+    error: str = ""
+
+
+# By a row's key, and then by column.
+Results = dict[str, dict[str, Figure]]

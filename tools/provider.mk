@@ -12,6 +12,10 @@ PROVIDER := $(OUT)/libweft-rdmav$(PRIVATE_ABI).so
 PROVIDER_OBJECTS := $(patsubst %.c,$(OUT)/obj/%.o,$(wildcard tools/provider/*.c))
 PRIVATE := $(OUT)/rdma-core
 
+ifeq ($(PRIVATE_ABI):$(MAKECMDGOALS),:provider)
+$(error Set RDMA_CORE to the folder that "apt-get source rdma-core" makes)
+endif
+
 .PHONY: provider install uninstall
 
 provider: $(PROVIDER)
@@ -25,7 +29,6 @@ $(PROVIDER_OBJECTS): $(PRIVATE)/config.h $(PRIVATE)/kernel-abi/weft-abi.h
 
 # The headers, under the names that rdma-core's own build gives them.
 $(PRIVATE)/config.h:
-	$(if $(PRIVATE_ABI),,$(error Set RDMA_CORE to the folder that "apt-get source rdma-core" makes))
 	mkdir -p $(PRIVATE)/infiniband $(PRIVATE)/kernel-abi
 	cp $(addprefix $(RDMA_CORE)/libibverbs/,driver.h kern-abi.h cmd_ioctl.h) $(PRIVATE)/infiniband
 	cp -r $(RDMA_CORE)/ccan $(RDMA_CORE)/util $(RDMA_CORE)/kernel-headers/rdma $(PRIVATE)

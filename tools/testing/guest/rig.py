@@ -102,7 +102,7 @@ def sh(cmd: Command, ns: str | None = None, timeout: float = 60, check: bool = T
     return Process(cmd, ns).wait(timeout, check)
 
 
-def wait_for[T](predicate: Callable[[], T], timeout: float = 30, what: str = "") -> T:
+def wait_for[T](predicate: Callable[[], T | None], timeout: float = 30, what: str = "") -> T:
     """Returns the predicate's first true value, or raises TimeoutError."""
     deadline = time.monotonic() + timeout * SLOWDOWN
     while not (value := predicate()):

@@ -9,6 +9,7 @@ from typing import Any
 import pytest
 
 import rig
+from consumer import Consumer
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
@@ -66,3 +67,10 @@ def pair(request: pytest.FixtureRequest) -> Iterator[tuple[rig.Link, rig.Link]]:
 def kernel_log() -> rig.KernelLog:
     """The kernel's messages since the test began."""
     return rig.KernelLog()
+
+
+@pytest.fixture
+def consumer(link: rig.Link) -> Iterator[Consumer]:
+    """An rdma_cm consumer in this process, which ends before the local link does."""
+    with Consumer() as made:
+        yield made

@@ -92,14 +92,14 @@ class Guest:
         # A busy host must not look like a broken timer, and self-tests take seconds.
         arguments += " no_timer_check tsc=reliable cryptomgr.notests"
         if self.machine.accelerator == "icount":
-            cpu = "-accel tcg -cpu max,-erms,-fsrm -smp 1 -icount shift=0,sleep=off"
+            cpu = "-accel tcg -cpu max,-erms,-fsrm,-fsrs -smp 1 -icount shift=0,sleep=off"
             # The clock leaps while the guest waits for the host's files.
             arguments += " nowatchdog sysctl.kernel.hung_task_timeout_secs=0"
             arguments += " rcupdate.rcu_cpu_stall_suppress=1"
         elif self.machine.accelerator == "kvm":
             cpu = "-accel kvm -cpu host -smp 2"
         else:
-            cpu = "-accel tcg,thread=multi -cpu max,-erms,-fsrm,-la57 -smp 2"
+            cpu = "-accel tcg,thread=multi -cpu max,-erms,-fsrm,-fsrs,-la57 -smp 2"
         disk = f"file={escaped(self.machine.root_disk)},format=raw,if=virtio,readonly=on"
         return [
             *cpu.split(),

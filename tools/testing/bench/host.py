@@ -14,6 +14,7 @@ from collections.abc import Callable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 
+import chart
 import report
 from model import COLUMNS, Figure, Results, Table
 from tables import TABLES
@@ -21,6 +22,7 @@ from tables import TABLES
 HERE = Path(__file__).resolve().parent
 TOP = HERE.parents[2]
 SAVED = TOP / "build/bench"
+MANUAL = TOP / "Documentation/performance"
 KERNELS = ("6.12", "7.3")
 
 
@@ -126,8 +128,24 @@ def run_tables(tables: list[Table], wall_clock: bool, options: argparse.Namespac
     return success
 
 
+def write_manual() -> None:
+    saved = {kernel: load(kernel) for kernel in KERNELS}
+    files = {"chart.svg": chart.draw(KERNELS[0], saved[KERNELS[0]])}
+    for table in TABLES:
+        parts = [report.as_rst(table, kernel, saved[kernel]) for kernel in KERNELS]
+        if not any(parts):
+            sys.exit(f"Nothing is saved for the table {table.name}: run the benchmark first.")
+        files[f"{table.name}.inc"] = "".join([report.RST_HEADER, *parts])
+    MANUAL.mkdir(exist_ok=True)
+    for name, text in files.items():
+        (MANUAL / name).write_text(text)
+
+
 def main() -> int:
     options = parse_arguments()
+    if options.manual:
+        write_manual()
+        return 0
     tables = [table for table in TABLES if table.name in options.tables]
     if not chosen_cells(tables, options):
         sys.exit("No cell matches those tables, rows and columns.")

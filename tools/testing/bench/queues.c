@@ -17,6 +17,17 @@ static long receive_depth(void)
 	return two_sided() ? RECEIVES : 1;
 }
 
+/*
+ * siw's provider takes a ring at the mapping offset 0x90000 for an error. With
+ * many queue pairs one would lie there, unless this ring reaches past it.
+ */
+static long completion_depth(void)
+{
+	long entries = opt.connections * (send_depth() + receive_depth());
+
+	return opt.connections > 1 ? max_long(entries, 20000) : entries;
+}
+
 static int region_access(void)
 {
 	if (opt.test->flow == FLOW_COUNTER)
@@ -55,13 +66,13 @@ static void register_payload(void)
 void queues_create(struct ibv_context *context)
 {
 	struct ibv_srq_init_attr srq = { .attr = { .max_wr = RECEIVES, .max_sge = 1 } };
-	long entries = opt.connections * (send_depth() + receive_depth());
 	struct ibv_comp_channel *channel;
 
 	verbs.context = context;
 	verbs.pd = need(ibv_alloc_pd(context), "ibv_alloc_pd");
 	channel = need(ibv_create_comp_channel(context), "ibv_create_comp_channel");
-	verbs.cq = need(ibv_create_cq(context, entries, NULL, channel, 0), "ibv_create_cq");
+	verbs.cq = need(ibv_create_cq(context, completion_depth(), NULL, channel, 0),
+			"ibv_create_cq");
 	if (opt.srq && is_server)
 		verbs.srq = need(ibv_create_srq(verbs.pd, &srq), "ibv_create_srq");
 	verbs.connections = need(calloc(opt.connections, sizeof(*verbs.connections)),

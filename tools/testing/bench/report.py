@@ -5,6 +5,10 @@ from model import COLUMNS, KIB, STOCK, TUNED, WEFT, Cheaper, Goal, Results, Row,
 
 COLUMN_NAMES = dict(zip(COLUMNS, ("weft", "stock siw", "siw-gso-crc", "plain TCP"), strict=True))
 PEER_NAMES: dict[tuple[str, ...], str] = {(STOCK,): " stock", (TUNED,): " gso-crc"}
+RST_HEADER = """\
+.. SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+.. Written by tools/testing/bench/run --manual.
+"""
 STALL_MARK = "†"
 STALL_NOTE = f"{STALL_MARK} The CPU also waited for a timer, and that time is in the figure."
 

@@ -73,6 +73,10 @@ def only_weft(row: Row) -> Row:
     return replace(row, columns=ONLY_WEFT)
 
 
+def without_crc(test: str, size: int, *goals: Goal) -> Row:
+    return replace(only_weft(traffic(test, size, *goals, note="no CRC")), settings={"mpa/crc": 0})
+
+
 def main_rows() -> Iterator[Row]:
     basic = (NO_DEARER, stock(2))
     yield traffic("write", 64, Cheaper(5))
@@ -146,10 +150,9 @@ def framing_rows() -> Iterator[Row]:
     for test, size in (("write", 64), ("write", 4 * KIB), ("write", MIB), ("read", MIB)):
         plain = only_weft(traffic(test, size))
         marked = traffic(test, size, Within(1.25, plain.title), note="markers")
-        bare = traffic(test, size, *[NEAR_THE_FLOOR] * (size == MIB), note="no CRC")
         yield plain
         yield replace(only_weft(marked), settings={"mpa/markers": 1})
-        yield replace(only_weft(bare), settings={"mpa/crc": 0})
+        yield without_crc(test, size, *[NEAR_THE_FLOOR] * (size == MIB))
 
 
 def scale_rows() -> Iterator[Row]:
@@ -187,6 +190,7 @@ def fio_bulk_rows(goal: Goal) -> Iterator[Row]:
 def clock_rows() -> Iterator[Row]:
     for test, size in (("write", 64), ("write", 4 * KIB), ("write", MIB), ("read", MIB)):
         yield traffic(test, size)
+    yield without_crc("write", MIB)
     yield traffic("echo", 64)
     both = traffic("write", MIB, note="two queue pairs", connections=2, ops=32)
     yield both
@@ -195,7 +199,7 @@ def clock_rows() -> Iterator[Row]:
 
 def perftest_rows() -> Iterator[Row]:
     for name in ("write", "read", "send"):
-        job = Perftest(f"ib_{name}_bw", 64 * KIB, 1000)
+        job = Perftest(f"ib_{name}_bw", 64 * KIB, 500)
         yield Row(f"{job.tool} 64 KiB, per MiB", job, [stock(2)], RDMA, scale=MIB / job.size)
     for name in ("write", "read", "send"):
         job = Perftest(f"ib_{name}_lat", 64, 1000)

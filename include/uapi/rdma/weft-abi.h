@@ -1,0 +1,38 @@
+/* SPDX-License-Identifier: ((GPL-2.0 WITH Linux-syscall-note) OR BSD-2-Clause) */
+/* What the weft driver and its libibverbs provider tell each other. */
+#ifndef WEFT_ABI_USER_H
+#define WEFT_ABI_USER_H
+
+#include <linux/types.h>
+
+/* Far above enum rdma_driver_id, which grows. */
+#define WEFT_DRIVER_ID		0x5746
+#define WEFT_ABI_VERSION	1
+
+/* Where a ring of weft-rings.h lies within a mapping. */
+struct weft_uring {
+	__u32 offset;
+	__u32 depth;
+	__u32 stride;
+	__u32 reserved;
+};
+
+/* The arguments for mmap() on the device. */
+struct weft_umap {
+	__aligned_u64 offset;
+	__aligned_u64 size;
+};
+
+/* Answers the creation of a CQ or an SRQ, and the resizing of a CQ. */
+struct weft_uresp_queue {
+	struct weft_umap map;
+	struct weft_uring ring;
+};
+
+struct weft_uresp_qp {
+	struct weft_umap map;
+	struct weft_uring sq;
+	struct weft_uring rq;	/* depth 0 with an SRQ */
+};
+
+#endif

@@ -1,0 +1,83 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * MPA framing, outbound. FPDUs are packed so that each TCP segment of a burst is
+ * exactly full of whole ones; a segment that cannot be filled ends the burst.
+ */
+#include "internal.h"
+#include "mpa.h"
+
+/* Room for an FPDU with any data header and some payload. */
+#define MPA_SMALL_FPDU		32
+/* Below this EMSS, the smallest MULPDU no longer fits a segment. */
+#define MPA_MIN_SEGMENT		140
+/* Bounds the time that a burst spends on requests that take no room in it. */
+#define LOCAL_REQUESTS_PER_BURST 256
+
+/* The largest ULPDU for the @space that is left of a segment. */
+static u32 mpa_ulpdu_room(u32 space, u32 first_marker, u32 mulpdu)
+{
+	u32 plain = mpa_without_markers(space, first_marker);
+	u32 room = plain - min_t(u32, plain, MPA_LENGTH_LEN + MPA_CRC_LEN);
+
+	/* If one FPDU may not fill the space, leave enough for another that can. */
+	if (unlikely(room > mulpdu))
+		room = min(mulpdu, room - MPA_SMALL_FPDU);
+	return room;
+}
+
+/* Puts the length, pad, markers and CRC around a ULPDU that is in place. */
+static u32 mpa_seal(const struct weng_qp *qp, u8 *fpdu, u32 ulpdu_len, u32 first_marker)
+{
+	u32 size = mpa_fpdu_size(ulpdu_len, first_marker);
+	u32 pad = -(MPA_LENGTH_LEN + ulpdu_len) % 4;
+	u8 *crc = fpdu + size - MPA_CRC_LEN;
+	u8 *pad_end = crc;
+
+	put_unaligned_be16(ulpdu_len, fpdu + mpa_length_offset(first_marker));
+	for (u32 at = first_marker; at < size; at += MPA_MARKER_INTERVAL) {
+		put_unaligned_be32(mpa_marker_pointer(at, first_marker), fpdu + at);
+		if (fpdu + at + MPA_MARKER_LEN == crc)
+			pad_end -= MPA_MARKER_LEN;
+	}
+	if (pad) {
+		u32 word = get_unaligned_le32(pad_end - 4);
+
+		put_unaligned_le32(word & (~0U >> 8 * pad), pad_end - 4);
+	}
+	put_unaligned_le32(qp->crc ? mpa_crc(fpdu, size) : 0, crc);
+	return size;
+}
+
+void weng_mpa_transmit(struct weng_qp *qp, struct weng_burst *burst)
+{
+	const u32 segment = max_t(u32, burst->mss & ~3U, MPA_MIN_SEGMENT);
+	const u32 mulpdu = mpa_mulpdu(burst->mss, qp->tx.markers);
+	u32 used = 0, fpdus = 0, segment_end = min(segment, burst->room & ~3U);
+	int len;
+
+	lockdep_assert_held(&qp->lock);
+	qp->tx.local_budget = LOCAL_REQUESTS_PER_BURST;
+	for (;;) {
+		u32 first_marker = mpa_first_marker(qp->tx.markers, qp->tx.position + used);
+		u8 *fpdu = burst->buffer + used;
+		struct weng_span span = mpa_ulpdu_span(fpdu, first_marker);
+
+		len = weng_ddp_emit(qp, &span,
+				    mpa_ulpdu_room(segment_end - used, first_marker, mulpdu));
+		if (len <= 0)
+			break;
+		used += mpa_seal(qp, fpdu, len, first_marker);
+		fpdus++;
+		if (used == segment_end && segment == burst->mss && burst->room - used >= segment)
+			segment_end += segment;
+	}
+
+	burst->length = used;
+	burst->more = len < 0;
+	if (!used)
+		return;
+	qp->tx.position += used;
+	weng_env_count(qp->eng, WEFT_COUNT_TX_BURSTS, 1);
+	weng_env_count(qp->eng, WEFT_COUNT_TX_FPDUS, fpdus);
+	weng_env_count(qp->eng, WEFT_COUNT_TX_BYTES, used);
+}

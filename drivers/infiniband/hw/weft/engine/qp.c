@@ -1,0 +1,299 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* A queue pair's life: idle, attached to a stream, perhaps closing, and stopped. */
+#include "internal.h"
+
+/*
+ * siw as responder can miss an RTR that closely follows its Reply, until more
+ * octets come. So a Write RTR is repeated if the stream stays silent this long.
+ */
+#define RTR_NUDGE_MS	100
+
+static int qp_find_queues(struct weng_qp *qp, const struct weft_cmd_create_qp *cmd)
+{
+	const u32 fixed = sizeof(struct weft_send_entry);
+	struct weng *eng = qp->eng;
+
+	qp->send_cq = xa_load(&eng->cqs, le32_to_cpu(cmd->send_cq));
+	qp->recv_cq = xa_load(&eng->cqs, le32_to_cpu(cmd->recv_cq));
+	if (!qp->send_cq || !qp->recv_cq ||
+	    weng_ring_map(eng, &qp->sq.ring, &cmd->sq, WEFT_MAX_WR, fixed,
+			  fixed + sizeof(qp->sq.sges)))
+		return -EINVAL;
+
+	if (!cmd->srq)
+		return weng_rq_init(eng, &qp->rq, &cmd->rq, qp->pd);
+	qp->srq = xa_load(&eng->srqs, le32_to_cpu(cmd->srq));
+	return qp->srq ? 0 : -EINVAL;
+}
+
+static void qp_count_uses(struct weng_qp *qp, int change)
+{
+	atomic_add(change, &qp->send_cq->users);
+	atomic_add(change, &qp->recv_cq->users);
+	if (qp->srq)
+		atomic_add(change, &qp->srq->users);
+}
+
+int weng_qp_create(struct weng *eng, u32 id, const struct weft_cmd_create_qp *cmd)
+{
+	struct weng_qp *qp = weng_env_alloc_qp(eng);
+	int err;
+
+	if (!qp)
+		return -ENOMEM;
+	qp->eng = eng;
+	qp->pd = le32_to_cpu(cmd->pd);
+	qp->privileged = cmd->privileged;
+	qp->serial = atomic64_inc_return(&eng->qp_serial);
+	spin_lock_init(&qp->lock);
+	INIT_LIST_HEAD(&qp->srq_node);
+
+	err = qp_find_queues(qp, cmd);
+	if (!err)
+		err = weng_source_init(eng, &qp->events, WENG_ASYNC_VECTOR, id);
+	if (!err)
+		err = xa_insert(&eng->qps, id, qp, GFP_KERNEL);
+	if (err) {
+		weng_env_free_qp(qp);
+		return err;
+	}
+	qp_count_uses(qp, 1);
+	return 0;
+}
+
+int weng_qp_destroy(struct weng *eng, u32 id)
+{
+	struct weng_qp *qp = xa_load(&eng->qps, id);
+
+	if (!qp)
+		return -EINVAL;
+
+	weng_qp_close(eng, id, true);
+	xa_erase(&eng->qps, id);
+	weng_env_retire_qp(qp);
+	weng_source_cancel(&qp->events);
+	qp_count_uses(qp, -1);
+	kvfree(qp->rx.stage);
+	kfree(qp->awaited);
+	weng_env_free_qp(qp);
+	return 0;
+}
+
+void weng_qp_lock(struct weng_qp *qp) __acquires(&qp->lock)
+{
+	spin_lock_bh(&qp->lock);
+}
+
+/* Ends a batch: nothing that it borrowed is kept. */
+void weng_qp_unlock(struct weng_qp *qp) __releases(&qp->lock)
+{
+	if (unlikely(qp->broken))
+		weng_terminate(qp, WEFT_TERM_RDMAP_LOCAL);
+	if (unlikely(qp->rx.stage))
+		weng_mpa_drop_stage(qp);
+	weng_mem_release(qp);
+	spin_unlock_bh(&qp->lock);
+}
+
+void weng_qp_notify(struct weng_qp *qp)
+{
+	weng_eq_flush(qp->recv_cq->events.eq);
+	weng_eq_flush(qp->send_cq->events.eq);
+	weng_eq_flush(qp->events.eq);
+}
+
+static void qp_flush(struct weng_qp *qp)
+{
+	weng_sq_flush(qp);
+	weng_rq_flush(qp);
+}
+
+/* Enters the last state. The caller has made sure that it is not there yet. */
+void weng_qp_stop(struct weng_qp *qp, u32 cause)
+{
+	lockdep_assert_held(&qp->lock);
+	WRITE_ONCE(qp->state, WENG_QP_STOPPED);
+	WRITE_ONCE(qp->rx.held, false);
+	qp->cause = cause;
+	qp->tx.message.origin = WENG_FROM_NONE;
+	if (qp->srq)
+		weng_srq_leave(qp);
+	qp_flush(qp);
+
+	WRITE_ONCE(qp->events.cause, cause);
+	weng_source_post(&qp->events, WEFT_EVENT_QP_STOPPED);
+	weng_env_wake(qp);
+}
+
+int weng_qp_close(struct weng *eng, u32 id, bool abortive)
+{
+	struct weng_qp *qp = xa_load(&eng->qps, id);
+
+	if (!qp)
+		return -EINVAL;
+
+	weng_qp_lock(qp);
+	if (qp->state == WENG_QP_STOPPED) {
+		qp_flush(qp);
+	} else if (abortive || qp->state == WENG_QP_IDLE) {
+		/* Consumers drain straight after a disconnect, and that is no abort. */
+		qp->abortive = qp->state != WENG_QP_CLOSING;
+		weng_qp_stop(qp, 0);
+	} else if (qp->state == WENG_QP_RUNNING) {
+		weng_sq_refresh(qp);
+		WRITE_ONCE(qp->state, WENG_QP_CLOSING);
+		weng_env_wake(qp);
+	}
+	weng_qp_unlock(qp);
+	weng_qp_notify(qp);
+	return 0;
+}
+
+static bool rx_is_between_messages(const struct weng_rx *rx)
+{
+	return !rx->staged && !rx->receive.taken && !rx->in_write && !rx->response_len;
+}
+
+/* The host has passed on all that will ever come. */
+void weng_qp_stream_ended(struct weng_qp *qp, bool in_order)
+{
+	weng_qp_lock(qp);
+	if (qp->state != WENG_QP_STOPPED) {
+		bool lost = !qp->tx.finished && !(in_order && rx_is_between_messages(&qp->rx));
+
+		qp->abortive = lost;
+		weng_env_count(qp->eng, WEFT_COUNT_CONNECTIONS_LOST, lost);
+		weng_qp_stop(qp, lost ? WEFT_CAUSE_LOST | WEFT_TERM_CONNECTION_LOST : 0);
+	}
+	weng_qp_unlock(qp);
+}
+
+static void qp_start(struct weng_qp *qp, const struct weft_mpa_terms *terms)
+{
+	bool responder = terms->flags & WEFT_MPA_RESPONDER;
+
+	WRITE_ONCE(qp->state, WENG_QP_RUNNING);
+	qp->crc = terms->flags & WEFT_MPA_CRC;
+	qp->tx.markers = terms->flags & WEFT_MPA_TX_MARKERS;
+	qp->rx.markers = terms->flags & WEFT_MPA_RX_MARKERS;
+	qp->tx.allowed = !responder;
+	qp->ird = terms->ird;
+	qp->ord = terms->ord;
+	weng_sq_open(qp);
+
+	if (terms->error) {
+		weng_terminate(qp, WEFT_TERM_MPA | terms->error);
+	} else if (responder) {
+		qp->rx.expect_send_rtr = terms->rtr == WEFT_RTR_SEND;
+	} else if (terms->rtr) {
+		weng_rdmap_send_rtr(qp, terms->rtr);
+		if (terms->rtr == WEFT_RTR_WRITE) {
+			qp->tx.nudge_at_ms = weng_env_now_ms() + RTR_NUDGE_MS;
+			weng_env_wake_after(qp, RTR_NUDGE_MS);
+		}
+	}
+}
+
+/*
+ * There is always a slot for an empty Read as the RTR. Peers that round their
+ * ORD up to a power of two find room too.
+ */
+static u32 slots_for(u32 reads)
+{
+	return roundup_pow_of_two(reads ?: 1);
+}
+
+/* Puts the queue pair on a stream. With terms->error set, it needs no memory. */
+int weng_qp_attach(struct weng_qp *qp, const struct weft_mpa_terms *terms)
+{
+	u32 nr_awaited = slots_for(terms->ord), nr_owed = slots_for(terms->ird);
+	struct weng_awaited *slots = NULL;
+	int err = -EINVAL;
+
+	if (terms->ird > WEFT_MAX_READS || terms->ord > WEFT_MAX_READS)
+		return -EINVAL;
+	if (!terms->error) {
+		slots = kmalloc(nr_awaited * sizeof(*slots) + nr_owed * sizeof(*qp->owed),
+				GFP_KERNEL_ACCOUNT);
+		if (!slots)
+			return -ENOMEM;
+	}
+
+	weng_qp_lock(qp);
+	if (qp->state == WENG_QP_IDLE) {
+		qp->awaited = slots;
+		qp->awaited_fifo.mask = nr_awaited - 1;
+		qp->owed = slots ? (struct rdmap_headers *)(slots + nr_awaited) : NULL;
+		qp->owed_fifo.mask = nr_owed - 1;
+		qp_start(qp, terms);
+		err = 0;
+	}
+	weng_qp_unlock(qp);
+
+	if (err)
+		kfree(slots);
+	return err;
+}
+
+/* RFC 5044 section 7.1.2: a responder sends nothing until it has validated an FPDU. */
+void weng_qp_first_fpdu(struct weng_qp *qp)
+{
+	qp->tx.allowed = true;
+	weng_source_post(&qp->events, WEFT_EVENT_QP_FIRST_FPDU);
+	weng_sq_refresh(qp);
+	if (qp->sq.next != qp->sq.end)
+		weng_env_wake(qp);
+}
+
+static void qp_nudge_if_due(struct weng_qp *qp)
+{
+	u64 now = weng_env_now_ms();
+
+	if (now < qp->tx.nudge_at_ms) {
+		weng_env_wake_after(qp, qp->tx.nudge_at_ms - now);
+		return;
+	}
+	qp->tx.nudge_at_ms = 0;
+	if (qp->state == WENG_QP_RUNNING && !qp->tx.message.origin)
+		weng_rdmap_send_rtr(qp, WEFT_RTR_WRITE);
+}
+
+/* Answers a doorbell or a wake-up. The host then offers its input again, and transmits. */
+void weng_qp_service(struct weng_qp *qp)
+{
+	if (unlikely(READ_ONCE(qp->rx.needs_stage)))
+		weng_mpa_provide_stage(qp);
+
+	weng_qp_lock(qp);
+	if (unlikely(qp->state == WENG_QP_STOPPED)) {
+		qp_flush(qp);
+	} else {
+		if (unlikely(qp->rx.held)) {
+			WRITE_ONCE(qp->rx.held, false);
+			weng_mpa_receive(qp, NULL, 0);
+		}
+		if (unlikely(qp->tx.nudge_at_ms))
+			qp_nudge_if_due(qp);
+	}
+	weng_qp_unlock(qp);
+}
+
+static bool qp_has_sent_all(const struct weng_qp *qp)
+{
+	return qp->sq.done == qp->sq.end && !qp->tx.message.origin &&
+	       !weng_fifo_count(&qp->owed_fifo);
+}
+
+void weng_qp_transmit(struct weng_qp *qp, struct weng_burst *burst)
+{
+	burst->length = 0;
+	burst->more = false;
+
+	weng_qp_lock(qp);
+	if (qp->tx.allowed && !qp->tx.finished)
+		weng_mpa_transmit(qp, burst);
+	if (unlikely(qp->state == WENG_QP_CLOSING) && qp_has_sent_all(qp))
+		qp->tx.finished = true;
+	burst->finished = qp->tx.finished;
+	weng_qp_unlock(qp);
+}

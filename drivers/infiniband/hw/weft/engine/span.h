@@ -1,0 +1,68 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * A span is a position in a lower layer's buffer. The buffer may have a hole at
+ * regular intervals, which is how DDP reads and writes around MPA's markers
+ * without knowing of them and without a second copy.
+ */
+#ifndef WENG_SPAN_H
+#define WENG_SPAN_H
+
+#include "env.h"
+
+#define WENG_HOLE_LEN		4
+#define WENG_HOLE_GAP		508
+#define WENG_NO_HOLE		0xffffffffU
+
+struct weng_span {
+	u8 *at;
+	u32 run;	/* octets before the next hole; never 0 */
+};
+
+/* Moves on by at most span->run octets. */
+static inline void weng_span_advance(struct weng_span *span, u32 len)
+{
+	span->at += len;
+	span->run -= len;
+	if (unlikely(!span->run)) {
+		span->at += WENG_HOLE_LEN;
+		span->run = WENG_HOLE_GAP;
+	}
+}
+
+/* Copies at most span->run octets, in either direction. */
+static __always_inline void weng_span_step(struct weng_span *span, u8 *flat, u32 len, bool fill)
+{
+	if (fill)
+		memcpy(span->at, flat, len);
+	else
+		memcpy(flat, span->at, len);
+	weng_span_advance(span, len);
+}
+
+static __always_inline void weng_span_copy(struct weng_span *span, u8 *flat, u32 len, bool fill)
+{
+	/* On its own, so that a header of constant size is copied inline. */
+	if (likely(len < span->run)) {
+		weng_span_step(span, flat, len, fill);
+		return;
+	}
+	while (len) {
+		u32 step = min(len, span->run);
+
+		weng_span_step(span, flat, step, fill);
+		flat += step;
+		len -= step;
+	}
+}
+
+static __always_inline void weng_span_write(struct weng_span *span, const void *from, u32 len)
+{
+	weng_span_copy(span, (u8 *)from, len, true);
+}
+
+static __always_inline void weng_span_read(struct weng_span *span, void *to, u32 len)
+{
+	weng_span_copy(span, to, len, false);
+}
+
+#endif

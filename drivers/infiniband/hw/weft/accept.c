@@ -1,0 +1,159 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The responder: from a new TCP connection to the consumer's accept or reject. */
+#include "cm.h"
+
+/* Passive connections per device that have not been accepted or rejected. */
+#define MAX_PENDING	4096
+
+/* The oldest one that no consumer knows of goes, so that silent peers cannot lock others out. */
+static void responder_shed_load(struct weft_device *dev)
+{
+	if (dev->nr_pending <= MAX_PENDING)
+		return;
+	weft_count(dev, WEFT_COUNT_STARTUP_OVERFLOWS);
+	weft_log(dev, &dev->setup_log,
+		 "more than %u connections are starting at once; dropping the oldest", MAX_PENDING);
+	weft_conn_finish(list_first_entry(&dev->unannounced, struct weft_conn, node));
+}
+
+/* Takes one new connection from one of the RNIC's listeners. */
+int weft_responder_take(struct weft_listener *listener, u32 listener_id)
+{
+	struct weft_command cmd = { .listener = cpu_to_le32(listener_id) };
+	struct weft_conn *conn = weft_conn_create(listener->dev);
+	int err;
+
+	if (!conn)
+		return -ENOMEM;
+	err = weft_stream_exec_for_ends(conn, WEFT_CMD_ACCEPT, &cmd);
+	if (err) {
+		weft_conn_finish(conn);
+		return err;
+	}
+
+	conn->has_stream = true;
+	conn->listener = listener;
+	list_add_tail(&conn->node, &conn->dev->unannounced);
+	weft_conn_enter(conn, WEFT_CONN_AWAIT_REQUEST);
+	responder_shed_load(conn->dev);
+	weft_conn_run(conn);
+	return 0;
+}
+
+/* The stream ends with a FIN, so that the Reply is not lost. */
+static void responder_refuse(struct weft_conn *conn, const void *private_data, u8 private_len)
+{
+	struct weft_mpa_terms terms;
+	struct weft_startup reply;
+
+	weft_startup_answer(&conn->offer, &conn->frame, &reply, &terms);
+	reply.reject = true;
+	reply.private_data = private_data;
+	reply.private_len = private_data ? private_len : 0;
+	weft_count(conn->dev, WEFT_COUNT_REJECTS_SENT);
+	weft_stream_end(conn, !weft_stream_send_frame(conn, &reply));
+	weft_conn_finish(conn);
+}
+
+static void responder_read_request(struct weft_conn *conn)
+{
+	int err = weft_stream_read_frame(conn, false);
+
+	if (err == -EAGAIN)
+		return;
+
+	if (err) {
+		/* A health check connects and closes without a word; that is no fault. */
+		if (conn->received || err == -ETIMEDOUT)
+			weft_conn_complain(conn, err, err == -EPROTONOSUPPORT ?
+					   "it wants MPA revision 2; set mpa/revision to 2" :
+					   "no valid MPA Request came; is it an iWARP device?");
+		weft_conn_finish(conn);
+	} else if (conn->frame.private_len > WEFT_PRIVATE_DATA_MAX) {
+		weft_conn_complain(conn, -EMSGSIZE, "it sent over 255 octets of private data");
+		responder_refuse(conn, NULL, 0);
+	} else {
+		weft_conn_enter(conn, WEFT_CONN_ANNOUNCING);
+	}
+}
+
+void weft_responder_step(struct weft_conn *conn)
+{
+	if (READ_ONCE(conn->dev->dying)) {
+		weft_conn_finish(conn);
+		return;
+	}
+
+	if (conn->state == WEFT_CONN_AWAIT_REQUEST)
+		responder_read_request(conn);
+	if (conn->state == WEFT_CONN_ANNOUNCING &&
+	    !weft_conn_report(conn, IW_CM_EVENT_CONNECT_REQUEST, 0))
+		weft_conn_enter(conn, WEFT_CONN_UNDECIDED);
+
+	/* iw_cm can drop a request without a word, so even an undecided one expires. */
+	if ((conn->state == WEFT_CONN_ANNOUNCING || conn->state == WEFT_CONN_UNDECIDED) &&
+	    weft_conn_is_overdue(conn)) {
+		weft_conn_complain(conn, -ETIMEDOUT, "the local service did not answer the request");
+		responder_refuse(conn, NULL, 0);
+	}
+}
+
+/* provider_data is an id and not a pointer, since the request may have expired. */
+static struct weft_conn *responder_find(const struct iw_cm_id *cm_id)
+{
+	struct weft_device *dev = to_weft(cm_id->device);
+	struct weft_conn *conn = xa_load(&dev->conns.objects, (uintptr_t)cm_id->provider_data);
+
+	lockdep_assert_held(&dev->cm_mutex);
+	return conn && conn->state == WEFT_CONN_UNDECIDED ? conn : NULL;
+}
+
+static int responder_attach(struct weft_conn *conn, const struct iw_cm_conn_param *param)
+{
+	struct weft_mpa_terms terms;
+	struct weft_startup reply;
+	int err;
+
+	weft_startup_answer(&conn->offer, &conn->frame, &reply, &terms);
+	reply.private_data = param->private_data;
+	reply.private_len = param->private_data ? param->private_data_len : 0;
+	err = weft_stream_attach(conn, &terms, &reply);
+	if (err)
+		return err;
+
+	weft_count(conn->dev, WEFT_COUNT_ACCEPTS);
+	weft_conn_enter(conn, terms.rtr ? WEFT_CONN_AWAIT_RTR : WEFT_CONN_ESTABLISHED);
+	if (!terms.rtr)
+		weft_conn_report(conn, IW_CM_EVENT_ESTABLISHED, 0);
+	weft_conn_run(conn);
+	return 0;
+}
+
+int weft_accept(struct iw_cm_id *cm_id, struct iw_cm_conn_param *param)
+{
+	struct weft_device *dev = to_weft(cm_id->device);
+	unsigned int noio = weft_cm_lock(dev);
+	struct weft_conn *conn = responder_find(cm_id);
+	int err = -ECONNRESET;
+
+	if (conn) {
+		err = weft_conn_adopt(conn, cm_id, param) ?: responder_attach(conn, param);
+		/* No iw_reject follows a failed accept. */
+		if (err)
+			responder_refuse(conn, NULL, 0);
+	}
+	weft_cm_unlock(dev, noio);
+	return err;
+}
+
+int weft_reject(struct iw_cm_id *cm_id, const void *private_data, u8 private_len)
+{
+	struct weft_device *dev = to_weft(cm_id->device);
+	unsigned int noio = weft_cm_lock(dev);
+	struct weft_conn *conn = responder_find(cm_id);
+
+	if (conn)
+		responder_refuse(conn, private_data, private_len);
+	weft_cm_unlock(dev, noio);
+	return 0;
+}

@@ -1,0 +1,289 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/*
+ * Scheduling: moves octets between a queue pair and its socket. Input is taken
+ * in the socket's callback; all else runs in a worker or a doorbell's system call.
+ */
+#include <linux/sched/mm.h>
+
+#include "rnic.h"
+
+/* One turn of a stream, after which the others get theirs. */
+#define BURSTS_PER_TURN		16
+#define RX_BYTES_PER_TURN	SZ_1M
+#define NO_MEMORY_RETRY_MS	10
+
+struct workqueue_struct *weft_kernel_wq;
+static struct workqueue_struct *user_wq;
+
+/*
+ * Kernel consumers post from completion workers, and ours shares their pool, so
+ * it follows them on the same CPU. A process may spin on its CPU while it polls,
+ * so its worker goes wherever there is room.
+ */
+int weft_runners_init(void)
+{
+	weft_kernel_wq = alloc_workqueue("weft", WQ_PERCPU | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
+	if (!weft_kernel_wq)
+		return -ENOMEM;
+	user_wq = alloc_workqueue("weft_user", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!user_wq) {
+		destroy_workqueue(weft_kernel_wq);
+		return -ENOMEM;
+	}
+	return 0;
+}
+
+void weft_runners_exit(void)
+{
+	destroy_workqueue(user_wq);
+	destroy_workqueue(weft_kernel_wq);
+}
+
+void weng_env_wake(struct weng_qp *qp)
+{
+	queue_work(qp->privileged ? weft_kernel_wq : user_wq, &to_runner(qp)->work);
+}
+
+void weng_env_wake_after(struct weng_qp *qp, u32 delay_ms)
+{
+	mod_timer(&to_runner(qp)->timer, jiffies + msecs_to_jiffies(delay_ms) + 1);
+}
+
+/*
+ * Feeds an skb to the engine. Fragments that touch are fed as one, which keeps
+ * FPDUs whole across the page boundaries of a sender's or a NIC's buffer. They
+ * stay mapped: virtual DMA rules out highmem.
+ */
+static size_t feed_skb(struct weng_qp *qp, struct sk_buff *skb, u32 offset, size_t len)
+{
+	size_t seen = 0, fed = 0;
+	struct skb_seq_state walk;
+	const u8 *run = NULL;
+
+	skb_prepare_seq_read(skb, offset, offset + len, &walk);
+	while (fed < len) {
+		const u8 *piece = NULL;
+		size_t piece_len = seen < len ? skb_seq_read(seen, &piece, &walk) : 0;
+
+		if (seen != fed && (!piece_len || piece != run + (seen - fed)))
+			fed += weng_mpa_receive(qp, run, seen - fed);
+		if (!piece_len || weng_qp_held(qp))
+			break;
+		if (seen == fed)
+			run = piece;
+		seen += min(piece_len, len - seen);
+	}
+	skb_abort_seq_read(&walk);
+	return fed;
+}
+
+static int receive_skb(read_descriptor_t *desc, struct sk_buff *skb, unsigned int offset,
+		       size_t len)
+{
+	struct weng_qp *qp = desc->arg.data;
+	size_t used;
+
+	weng_qp_lock(qp);
+	used = feed_skb(qp, skb, offset, len);
+	weng_qp_unlock(qp);
+	desc->count -= min(desc->count, used);
+	return used;
+}
+
+/* Called with the socket locked. What a held stream leaves there closes TCP's window. */
+void weft_runner_receive(struct weft_runner *runner, struct sock *sk)
+{
+	read_descriptor_t desc = { .arg.data = &runner->qp, .count = RX_BYTES_PER_TURN };
+
+	if (weng_qp_held(&runner->qp))
+		return;
+	tcp_read_sock(sk, &desc, receive_skb);
+	if (unlikely(!desc.count || tcp_sk(sk)->urg_data))
+		weng_env_wake(&runner->qp);
+	weng_qp_notify(&runner->qp);
+}
+
+/* Takes what the callback left, and then looks for the stream's end. */
+static void runner_catch_up(struct weft_runner *runner, struct weft_stream *stream)
+{
+	struct sock *sk = stream->sock->sk;
+	struct weng_qp *qp = &runner->qp;
+	bool failed, drained;
+
+	if (unlikely(!skb_queue_empty(&sk->sk_receive_queue)))
+		weft_runner_receive(runner, sk);
+
+	/* TCP never reads past urgent data, and MPA has no use for it. */
+	failed = stream->error || READ_ONCE(sk->sk_err) || tcp_sk(sk)->urg_data;
+	if (likely(!failed && !(sk->sk_shutdown & RCV_SHUTDOWN)))
+		return;
+
+	drained = skb_queue_empty(&sk->sk_receive_queue);
+	if (weng_qp_held(qp) ? failed : drained || tcp_sk(sk)->urg_data)
+		weng_qp_stream_ended(qp, !failed && sock_flag(sk, SOCK_DONE));
+	else if (!weng_qp_held(qp))
+		weng_env_wake(qp);
+}
+
+/* As much as TCP puts in one skb, so that a burst is not split into a long and a short one. */
+static u32 burst_limit(const struct tcp_sock *tp)
+{
+	return tp->gso_segs ? max_t(u32, tp->gso_segs * tp->mss_cache, SZ_1K) : U32_MAX;
+}
+
+/* Frames one burst and sends it. burst->more says whether to go on at once. */
+static void runner_send(struct weft_runner *runner, struct weft_stream *stream,
+			struct weng_burst *burst)
+{
+	const struct tcp_sock *tp = tcp_sk(stream->sock->sk);
+	struct weft_stage stage;
+
+	*burst = (struct weng_burst) {};
+	if (!weft_stream_send_unsent(stream) || stream->error)
+		return;
+	/* The last burst is the best guess at the size of this one. */
+	if (!weft_stage_begin(&stage, runner->last_burst_len)) {
+		weng_env_wake_after(&runner->qp, NO_MEMORY_RETRY_MS);
+		return;
+	}
+
+	burst->buffer = page_address(stage.page) + stage.offset;
+	burst->room = min(stage.room, burst_limit(tp));
+	burst->mss = tp->mss_cache;
+	weng_qp_transmit(&runner->qp, burst);
+	weft_stage_end(&stage, burst->length, &stream->unsent);
+	runner->last_burst_len = burst->length;
+
+	if (!weft_stream_send_unsent(stream)) {
+		burst->more = false;
+		burst->finished = false;
+	}
+}
+
+/* Whether a reset would lose something that was reported as sent. */
+static bool stream_has_undelivered(const struct weft_stream *stream)
+{
+	const struct tcp_sock *tp = tcp_sk(stream->sock->sk);
+
+	return stream->unsent.bv_len || READ_ONCE(tp->snd_una) != READ_ONCE(tp->write_seq);
+}
+
+/* The queue pair has stopped. Its Terminate, if it has one, leaves with the stream. */
+static void runner_detach(struct weft_runner *runner)
+{
+	struct weft_stream *stream = runner->stream;
+	struct weng_burst burst = {
+		.buffer = stream->last,
+		.room = sizeof(stream->last),
+		.mss = TCP_MSS_DEFAULT,
+	};
+
+	lockdep_assert_held(&runner->mutex);
+	runner->stream = NULL;
+	weng_qp_transmit(&runner->qp, &burst);
+	stream->last_len = burst.length;
+
+	if (runner->qp.abortive && !stream_has_undelivered(stream))
+		weft_stream_destroy(stream);
+	else
+		weft_stream_linger(stream);
+}
+
+/* The socket is released after every burst, so that acknowledgements and input get in. */
+static void runner_pump(struct weft_runner *runner, struct weft_stream *stream)
+{
+	struct sock *sk = stream->sock->sk;
+	u32 budget = BURSTS_PER_TURN;
+	struct weng_burst burst;
+
+	do {
+		lock_sock(sk);
+		runner_send(runner, stream, &burst);
+		runner_catch_up(runner, stream);
+		release_sock(sk);
+	} while (burst.more && --budget);
+
+	if (weng_qp_stopped(&runner->qp))
+		runner_detach(runner);
+	else if (burst.finished)
+		weft_stream_shut_down(stream);
+	else if (burst.more)
+		weng_env_wake(&runner->qp);
+}
+
+/* Gives the queue pair one turn, in the caller's task. */
+void weft_runner_run(struct weft_runner *runner)
+{
+	unsigned int noio = memalloc_noio_save();
+
+	mutex_lock(&runner->mutex);
+	weng_qp_service(&runner->qp);
+	if (runner->stream)
+		runner_pump(runner, runner->stream);
+	mutex_unlock(&runner->mutex);
+	weng_qp_notify(&runner->qp);
+	memalloc_noio_restore(noio);
+}
+
+static void runner_work(struct work_struct *work)
+{
+	weft_runner_run(container_of(work, struct weft_runner, work));
+}
+
+static void runner_timer(struct timer_list *timer)
+{
+	weng_env_wake(&container_of(timer, struct weft_runner, timer)->qp);
+}
+
+/* Octets behind the start-up frame are still in the socket, and the first turn takes them. */
+int weft_runner_attach(struct weft_runner *runner, struct weft_stream *stream,
+		       const struct weft_cmd_stream *cmd)
+{
+	struct sock *sk = stream->sock->sk;
+	int err;
+
+	mutex_lock(&runner->mutex);
+	err = weng_qp_attach(&runner->qp, &cmd->terms);
+	if (!err) {
+		lock_sock(sk);
+		weft_stream_send_startup(stream, cmd);
+		stream->runner = runner;
+		release_sock(sk);
+		runner->stream = stream;
+	}
+	mutex_unlock(&runner->mutex);
+
+	if (!err)
+		weft_runner_run(runner);
+	return err;
+}
+
+struct weng_qp *weng_env_alloc_qp(struct weng *eng)
+{
+	struct weft_runner *runner = kzalloc(sizeof(*runner), GFP_KERNEL_ACCOUNT);
+
+	if (!runner)
+		return NULL;
+	INIT_WORK(&runner->work, runner_work);
+	timer_setup(&runner->timer, runner_timer, 0);
+	mutex_init(&runner->mutex);
+	return &runner->qp;
+}
+
+void weng_env_retire_qp(struct weng_qp *qp)
+{
+	struct weft_runner *runner = to_runner(qp);
+
+	timer_shutdown_sync(&runner->timer);
+	disable_work_sync(&runner->work);
+	mutex_lock(&runner->mutex);
+	if (runner->stream)
+		runner_detach(runner);
+	mutex_unlock(&runner->mutex);
+}
+
+void weng_env_free_qp(struct weng_qp *qp)
+{
+	mutex_destroy(&to_runner(qp)->mutex);
+	kfree(to_runner(qp));
+}

@@ -1,0 +1,281 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * The driver's objects. It reaches an RNIC only through struct weft_binding.
+ *
+ * Lock order: the device's cm_mutex, an EQ's lock, a CQ's lock, a receive queue's.
+ */
+#ifndef WEFT_H
+#define WEFT_H
+
+#include <linux/if_ether.h>
+#include <linux/ratelimit.h>
+#include <linux/weft/ring.h>
+#include <linux/xarray.h>
+#include <rdma/ib_verbs.h>
+#include <rdma/weft-abi.h>
+
+#include "compat.h"
+#include "startup.h"
+
+/* Events other than a CQ's come on this vector. */
+#define WEFT_ASYNC_VECTOR	0
+
+struct weft_conn;
+struct weft_device;
+
+/* Memory that the RNIC can reach, contiguous at its bus address. */
+struct weft_buffer {
+	void *cpu;
+	u64 bus;
+	size_t size;
+	bool mappable;			/* by a process, through this entry */
+	struct rdma_user_mmap_entry entry;
+};
+
+/* How one kind of RNIC is attached to the driver. */
+struct weft_binding {
+	/* These may sleep. */
+	void (*command)(struct weft_device *dev, const struct weft_command *cmd,
+			struct weft_response *resp);
+	int (*alloc)(struct weft_device *dev, struct weft_buffer *buffer);
+	void (*free)(struct weft_device *dev, struct weft_buffer *buffer);
+	int (*mmap)(struct weft_buffer *buffer, struct vm_area_struct *vma);
+	/* A QP's doorbell, rung by a system call that can do the work itself. */
+	void (*user_doorbell)(struct weft_device *dev, u32 qp);
+	/* Stops the RNIC for good: no vector is raised afterwards. */
+	void (*release)(struct weft_device *dev);
+	/* This one may be called in any context. */
+	void (*doorbell)(struct weft_device *dev, enum weft_doorbell kind, u32 id);
+};
+
+struct weft_eq {
+	struct weft_buffer *buffer;
+	struct weft_ring ring;
+	/* Guards consumer, and is held while the handlers of its events run. */
+	spinlock_t lock;
+	u32 consumer;
+	u64 interrupts;
+};
+
+enum weft_driver_counter {
+	WEFT_COUNT_CONNECTS,
+	WEFT_COUNT_ACCEPTS,
+	WEFT_COUNT_REJECTS_SENT,
+	WEFT_COUNT_REJECTS_RECEIVED,
+	WEFT_COUNT_STARTUP_ERRORS,
+	WEFT_COUNT_STARTUP_TIMEOUTS,
+	WEFT_COUNT_REVISION_FALLBACKS,
+	WEFT_COUNT_STARTUP_OVERFLOWS,
+	WEFT_DRIVER_COUNTERS
+};
+
+/* Ids are handed out in a cycle, so that a late event seldom meets a new owner. */
+struct weft_table {
+	struct xarray objects;
+	u32 next;
+};
+
+struct weft_device {
+	struct ib_device ibdev;
+	const struct weft_binding *binding;
+	struct net_device *netdev;	/* the binding holds it until release */
+	struct weft_eq *eqs;
+	u32 nr_eqs;
+	struct weft_mpa_settings settings;
+	bool dying;
+
+	struct ida pds;
+	atomic_t nr_mrs;
+	atomic_t nr_mws;
+	struct weft_table cqs;
+	struct weft_table srqs;
+	struct weft_table qps;
+	struct weft_table listeners;
+	struct weft_table conns;
+
+	/* Guards every listener and connection, and each queue pair's state and conn. */
+	struct mutex cm_mutex;
+	struct list_head unannounced;	/* passive connections that no consumer knows of */
+	u32 nr_pending;			/* passive connections that are not accepted yet */
+	atomic_t nr_conns;
+
+	atomic64_t counters[WEFT_DRIVER_COUNTERS];
+	struct ratelimit_state setup_log;
+	struct ratelimit_state qp_log;
+};
+
+struct weft_ucontext {
+	struct ib_ucontext ibucontext;
+};
+
+struct weft_pd {
+	struct ib_pd ibpd;
+	u32 id;
+};
+
+struct weft_cq {
+	struct ib_cq ibcq;
+	u32 id;
+	u32 vector;
+	struct weft_buffer *buffer;
+	struct mutex resize_mutex;	/* guards buffer */
+	/* The rest serves kernel consumers. */
+	spinlock_t lock;		/* guards the rest */
+	struct weft_ring ring;
+	u32 consumer;
+	u32 arms;
+};
+
+/* A posted receive, or a link in the list of free tags. */
+struct weft_tag {
+	u64 wr_id;
+	u32 next_free;
+};
+
+/* A queue pair's receive queue, or a shared one. */
+struct weft_rq {
+	struct weft_ring ring;
+	u32 max_sge;
+	/* The rest serves kernel consumers. */
+	spinlock_t lock;		/* guards the rest */
+	u32 producer;
+	struct weft_tag *tags;
+	u32 first_free;
+};
+
+struct weft_srq {
+	struct ib_srq ibsrq;
+	u32 id;
+	u32 limit;
+	struct weft_buffer *buffer;
+	struct weft_rq rq;
+};
+
+struct weft_sq {
+	struct weft_ring ring;
+	/* The rest serves kernel consumers. */
+	u8 flags;			/* that every entry gets */
+	u32 polled;			/* entries before this are free; set under the CQ's lock */
+	spinlock_t lock;		/* guards the rest */
+	u32 producer;
+	u64 *wr_ids;
+};
+
+struct weft_qp {
+	struct ib_qp ibqp;
+	struct weft_buffer *buffer;
+	struct weft_sq sq;
+	struct weft_rq rq;
+	bool is_user;
+	kuid_t owner;
+	struct pid *process;
+	refcount_t refs;		/* iw_cm's, and one until destruction */
+	struct completion released;
+
+	/* Written by the event handler. */
+	bool got_first_fpdu;
+	bool stopped;
+
+	enum ib_qp_state state;
+	bool destroying;
+	bool used;			/* it has been given to a connection */
+	struct weft_conn *conn;
+	u32 conn_id;
+	struct weft_mpa_terms terms;
+	struct weft_address peer;
+};
+
+struct weft_mr {
+	struct ib_mr ibmr;
+	struct ib_umem *umem;		/* of a user region */
+	int access;
+	struct weft_buffer *extents;	/* of a fast region */
+	u32 nr_extents;
+	u32 max_extents;
+};
+
+struct weft_mw {
+	struct ib_mw ibmw;
+};
+
+#define to_weft(ptr)		container_of(ptr, struct weft_device, ibdev)
+#define to_weft_pd(ptr)		container_of(ptr, struct weft_pd, ibpd)
+#define to_weft_cq(ptr)		container_of(ptr, struct weft_cq, ibcq)
+#define to_weft_srq(ptr)	container_of(ptr, struct weft_srq, ibsrq)
+#define to_weft_qp(ptr)		container_of(ptr, struct weft_qp, ibqp)
+#define to_weft_mr(ptr)		container_of(ptr, struct weft_mr, ibmr)
+
+static inline void weft_count(struct weft_device *dev, enum weft_driver_counter counter)
+{
+	atomic64_inc(&dev->counters[counter]);
+}
+
+/* The room behind an entry's fixed part, for SGEs or inline payload. */
+static inline u32 weft_sq_room(const struct weft_sq *sq)
+{
+	return sq->ring.stride - sizeof(struct weft_send_entry);
+}
+
+/* device.c */
+int weft_device_register(struct weft_device *dev, const char *name, struct device *dma_device);
+int weft_exec(struct weft_device *dev, enum weft_command_opcode opcode, u32 id,
+	      struct weft_command *cmd, struct weft_response *resp);
+int weft_table_reserve(struct weft_table *table, u32 max, u32 *id);
+void weft_table_publish(struct weft_table *table, u32 id, void *object);
+void weft_table_withdraw(struct weft_device *dev, struct weft_table *table, u32 id, u32 vector);
+__printf(3, 4)
+void weft_log(struct weft_device *dev, struct ratelimit_state *limit, const char *format, ...);
+
+/* settings.c */
+void weft_settings_init(struct weft_device *dev);
+
+/* counters.c */
+extern const struct ib_device_ops weft_counter_ops;
+
+/* buffer.c */
+extern const struct ib_device_ops weft_buffer_ops;
+struct weft_buffer *weft_buffer_create(struct weft_device *dev, size_t size,
+				       struct ib_udata *udata, struct weft_umap *map);
+void weft_buffer_destroy(struct weft_device *dev, struct weft_buffer *buffer);
+void weft_ring_shape(struct weft_ring *ring, u32 entries, u32 stride);
+size_t weft_ring_bytes(const struct weft_ring *ring);
+void weft_ring_place(struct weft_ring *ring, const struct weft_buffer *buffer, size_t offset,
+		     struct weft_ring_desc *desc, struct weft_uring *uring);
+int weft_udata_reply(struct ib_udata *udata, const void *reply, size_t size);
+
+/* eq.c */
+int weft_eqs_create(struct weft_device *dev, u32 nr_vectors);
+void weft_eqs_free(struct weft_device *dev);
+void weft_interrupt(struct weft_device *dev, u32 vector);
+
+/* cq.c */
+extern const struct ib_device_ops weft_cq_ops;
+void weft_cq_event(struct weft_cq *cq, enum weft_event_type type);
+void weft_cq_purge(struct weft_cq *cq, struct weft_qp *qp);
+
+/* rq.c */
+extern const struct ib_device_ops weft_rq_ops;
+int weft_rq_init(struct weft_rq *rq, u32 max_wr, u32 max_sge, bool is_user);
+void weft_rq_cleanup(struct weft_rq *rq);
+bool weft_rq_release_tag(struct weft_qp *qp, u32 tag, u64 *wr_id);
+void weft_srq_limit_reached(struct weft_srq *srq);
+void weft_sges_fill(struct weft_sge *to, const struct ib_sge *from, u32 count);
+
+/* qp.c */
+extern const struct ib_device_ops weft_qp_ops;
+void weft_qp_event(struct weft_qp *qp, enum weft_event_type type, u32 cause);
+void weft_qp_abort(struct weft_qp *qp);
+
+/* post.c */
+int weft_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
+		   const struct ib_send_wr **bad_wr);
+
+/* mr.c */
+extern const struct ib_device_ops weft_mr_ops;
+u8 weft_access_from_ib(int access);
+
+/* cause.c */
+void weft_cause_log(struct weft_qp *qp, u32 cause);
+enum ib_event_type weft_cause_event(u32 cause);
+
+#endif

@@ -9,7 +9,7 @@
 #   $(OUT)/example: LDLIBS += -lrdmacm -libverbs
 
 OUT := build/tools
-CFLAGS := -O2 -g -Wall -Wextra -Werror
+CFLAGS := -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror
 CPPFLAGS := -Iinclude/uapi
 
 .DEFAULT_GOAL := all

@@ -1,0 +1,139 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* Registration with libibverbs, device contexts, and mapping rings. */
+#include <errno.h>
+#include <stdio.h>
+#include <stdlib.h>
+#include <sys/mman.h>
+
+#include "weft.h"
+
+/* For the verbs that return an object. */
+void *weft_fail(int err, void *to_free)
+{
+	free(to_free);
+	errno = err;
+	return NULL;
+}
+
+int weft_map(struct ibv_context *context, const struct weft_umap *where, struct weft_map *map)
+{
+	void *addr = mmap(NULL, where->size, PROT_READ | PROT_WRITE, MAP_SHARED, context->cmd_fd,
+			  where->offset);
+
+	if (addr == MAP_FAILED)
+		return errno;
+	*map = (struct weft_map) { addr, where->size };
+	return 0;
+}
+
+void weft_unmap(const struct weft_map *map)
+{
+	if (map->addr)
+		munmap(map->addr, map->size);
+}
+
+struct weft_ring weft_ring_in(const struct weft_map *map, const struct weft_uring *where)
+{
+	return (struct weft_ring) { map->addr + where->offset, where->depth, where->stride };
+}
+
+static int weft_query_device(struct ibv_context *context,
+			     const struct ibv_query_device_ex_input *input,
+			     struct ibv_device_attr_ex *attr, size_t attr_size)
+{
+	struct ib_uverbs_ex_query_device_resp resp;
+	size_t resp_size = sizeof(resp);
+	int err = ibv_cmd_query_device_any(context, input, attr, attr_size, &resp, &resp_size);
+
+	if (!err)
+		snprintf(attr->orig_attr.fw_ver, sizeof(attr->orig_attr.fw_ver), "%llu",
+			 (unsigned long long)resp.base.fw_ver);
+	return err;
+}
+
+static int weft_query_port(struct ibv_context *context, uint8_t port, struct ibv_port_attr *attr)
+{
+	struct ibv_query_port cmd;
+
+	return ibv_cmd_query_port(context, port, attr, &cmd, sizeof(cmd));
+}
+
+static void weft_free_context(struct ibv_context *ibcontext)
+{
+	struct weft_context *context = to_context(ibcontext);
+
+	verbs_uninit_context(&context->ibv);
+	free(context->qps);
+	free(context);
+}
+
+static const struct verbs_context_ops context_ops = {
+	.free_context = weft_free_context,
+	.query_device_ex = weft_query_device,
+	.query_port = weft_query_port,
+};
+
+static int context_open(struct weft_context *context)
+{
+	struct ib_uverbs_get_context_resp resp;
+	struct ibv_device_attr_ex attr;
+	struct ibv_get_context cmd;
+	int err;
+
+	err = ibv_cmd_get_context(&context->ibv, &cmd, sizeof(cmd), &resp, sizeof(resp)) ?:
+	      weft_query_device(&context->ibv.context, NULL, &attr, sizeof(attr));
+	if (err)
+		return err;
+
+	pthread_rwlock_init(&context->numbers, NULL);
+	context->max_qp = attr.orig_attr.max_qp;
+	context->qps = calloc(context->max_qp + 1, sizeof(*context->qps));
+	return context->qps ? 0 : ENOMEM;
+}
+
+static struct verbs_context *weft_alloc_context(struct ibv_device *device, int cmd_fd,
+						void *private_data)
+{
+	struct weft_context *context;
+	int err;
+
+	context = verbs_init_and_alloc_context(device, cmd_fd, context, ibv, WEFT_DRIVER_ID);
+	if (!context)
+		return NULL;
+	err = context_open(context);
+	if (err) {
+		verbs_uninit_context(&context->ibv);
+		return weft_fail(err, context);
+	}
+
+	verbs_set_ops(&context->ibv, &context_ops);
+	verbs_set_ops(&context->ibv, &weft_cq_ops);
+	verbs_set_ops(&context->ibv, &weft_mr_ops);
+	verbs_set_ops(&context->ibv, &weft_qp_ops);
+	verbs_set_ops(&context->ibv, &weft_recv_ops);
+	verbs_set_ops(&context->ibv, &weft_send_ops);
+	return &context->ibv;
+}
+
+static struct verbs_device *weft_alloc_device(struct verbs_sysfs_dev *sysfs_dev)
+{
+	return calloc(1, sizeof(struct verbs_device));
+}
+
+static void weft_free_device(struct verbs_device *device)
+{
+	free(device);
+}
+
+static const struct verbs_match_ent match_table[] = { VERBS_DRIVER_ID(WEFT_DRIVER_ID), {} };
+
+static const struct verbs_device_ops weft_device_ops = {
+	.name = "weft",
+	.match_min_abi_version = WEFT_ABI_VERSION,
+	.match_max_abi_version = WEFT_ABI_VERSION,
+	.match_table = match_table,
+	.alloc_device = weft_alloc_device,
+	.uninit_device = weft_free_device,
+	.alloc_context = weft_alloc_context,
+};
+PROVIDER_DRIVER(weft, weft_device_ops);

@@ -136,4 +136,5 @@ static const struct verbs_device_ops weft_device_ops = {
 	.uninit_device = weft_free_device,
 	.alloc_context = weft_alloc_context,
 };
+
 PROVIDER_DRIVER(weft, weft_device_ops);

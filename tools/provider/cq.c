@@ -169,10 +169,10 @@ static int ex_start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
 }
 
 #define DEFINE_READER(type, field)				\
-	static type ex_read_##field(struct ibv_cq_ex *ex)	\
-	{							\
-		return from_ex(ex)->current.field;		\
-	}
+static inline type ex_read_##field(struct ibv_cq_ex *ex)	\
+{								\
+	return from_ex(ex)->current.field;			\
+}
 
 DEFINE_READER(enum ibv_wc_opcode, opcode)
 DEFINE_READER(uint32_t, vendor_err)

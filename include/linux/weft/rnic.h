@@ -23,7 +23,7 @@
 #define WEFT_MAX_CQE		4194304
 #define WEFT_MAX_READS		128	/* IRD and ORD */
 #define WEFT_MAX_FAST_EXTENTS	2048
-#define WEFT_MAX_EXTENTS	(1 << 26)
+#define WEFT_MAX_EXTENTS	67108864
 #define WEFT_MAX_STREAM_DATA	288	/* in one command or response */
 
 enum weft_command_opcode {
@@ -179,7 +179,7 @@ struct weft_cmd_stream {
 
 struct weft_command {
 	__le32 opcode;
-	__le32 id;			/* of the object: a vector for an EQ, an STag for a region */
+	__le32 id;			/* of the object; an EQ's vector, a region's STag */
 	union {
 		struct weft_cmd_queue queue;
 		struct weft_cmd_create_qp qp;

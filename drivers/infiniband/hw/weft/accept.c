@@ -93,7 +93,7 @@ void weft_responder_step(struct weft_conn *conn)
 	/* iw_cm can drop a request without a word, so even an undecided one expires. */
 	if ((conn->state == WEFT_CONN_ANNOUNCING || conn->state == WEFT_CONN_UNDECIDED) &&
 	    weft_conn_is_overdue(conn)) {
-		weft_conn_complain(conn, -ETIMEDOUT, "the local service did not answer the request");
+		weft_conn_complain(conn, -ETIMEDOUT, "the local service did not answer it");
 		responder_refuse(conn, NULL, 0);
 	}
 }

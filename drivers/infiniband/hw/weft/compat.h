@@ -30,7 +30,7 @@
 #endif
 
 #ifndef ib_alloc_device_with_net
-#define ib_alloc_device_with_net(type, member, net) ib_alloc_device(type, member)
+#define ib_alloc_device_with_net(type, member, net) ((void)(net), ib_alloc_device(type, member))
 #endif
 
 static inline bool weft_core_reports_port_state(const struct net_device *netdev)

@@ -116,7 +116,8 @@ void weft_conn_complain(struct weft_conn *conn, int err, const char *what)
 	struct weft_device *dev = conn->dev;
 	struct sockaddr_storage remote;
 
-	weft_count(dev, err == -ETIMEDOUT ? WEFT_COUNT_STARTUP_TIMEOUTS : WEFT_COUNT_STARTUP_ERRORS);
+	weft_count(dev, err == -ETIMEDOUT ? WEFT_COUNT_STARTUP_TIMEOUTS :
+					    WEFT_COUNT_STARTUP_ERRORS);
 	weft_address_to_sockaddr(dev, &conn->remote, &remote);
 	weft_log(dev, &dev->setup_log, "connection with %pISpc failed (%pe): %s", &remote,
 		 ERR_PTR(err), what);
@@ -220,7 +221,7 @@ struct weft_conn *weft_conn_create(struct weft_device *dev)
 		return NULL;
 	}
 	conn->dev = dev;
-	conn->offer.settings = data_race(dev->settings);
+	conn->offer.settings = data_race(dev->settings); /* any mix of old and new will do */
 	INIT_LIST_HEAD(&conn->node);
 	INIT_DELAYED_WORK(&conn->work, conn_work);
 	atomic_inc(&dev->nr_conns);

@@ -53,7 +53,7 @@ static int weft_get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, 
 		stats->value[DRIVER(i)] = atomic64_read(&dev->counters[i]);
 	stats->value[INTERRUPTS] = 0;
 	for (u32 i = 0; i < dev->nr_eqs; i++)
-		stats->value[INTERRUPTS] += data_race(dev->eqs[i].interrupts);
+		stats->value[INTERRUPTS] += READ_ONCE(dev->eqs[i].interrupts);
 	return ARRAY_SIZE(counter_names);
 }
 

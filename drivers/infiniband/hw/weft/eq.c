@@ -90,7 +90,7 @@ void weft_interrupt(struct weft_device *dev, u32 vector)
 	u32 count;
 
 	spin_lock(&eq->lock);
-	eq->interrupts++;
+	WRITE_ONCE(eq->interrupts, eq->interrupts + 1);
 	count = min(weft_ring_load(&header->producer) - eq->consumer, eq->ring.depth);
 	while (count--)
 		eq_dispatch(dev, vector, weft_ring_entry(&eq->ring, eq->consumer++));

@@ -295,8 +295,8 @@ static int weft_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 
 	if (!atomic_add_unless(&dev->nr_mws, 1, WEFT_MAX_MW))
 		return -ENOMEM;
-	err = region_create(ibmw->pd,
-			    ibmw->type == IB_MW_TYPE_1 ? WEFT_REGION_WINDOW_1 : WEFT_REGION_WINDOW_2,
+	err = region_create(ibmw->pd, ibmw->type == IB_MW_TYPE_1 ? WEFT_REGION_WINDOW_1 :
+								   WEFT_REGION_WINDOW_2,
 			    &cmd, &ibmw->rkey);
 	if (err)
 		atomic_dec(&dev->nr_mws);

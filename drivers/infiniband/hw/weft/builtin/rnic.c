@@ -39,7 +39,7 @@ static int link_read_counters(struct weft_link *link, struct weft_response *resp
 		int cpu;
 
 		for_each_possible_cpu(cpu)
-			sum += data_race(per_cpu_ptr(link->counters, cpu)->value[i]);
+			sum += READ_ONCE(per_cpu_ptr(link->counters, cpu)->value[i]);
 		resp->counters[i] = cpu_to_le64(sum);
 	}
 	return 0;

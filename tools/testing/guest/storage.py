@@ -42,6 +42,12 @@ def _mount(stack: ExitStack, kind: str, where: Path, ns: str | None = None) -> N
     stack.callback(sh, ["umount", str(where)])
 
 
+def _start(stack: ExitStack, daemon: str, opens: str, ns: str | None) -> None:
+    """Starts a daemon and waits until it has opened the file that shows it to be ready."""
+    pid = stack.enter_context(background(daemon.split(), ns)).popen.pid
+    wait_for(lambda: opens in sh(["ls", "-l", f"/proc/{pid}/fd"], check=False), what=daemon)
+
+
 def _make(stack: ExitStack, folder: Path, **attributes: object) -> Path:
     """Makes a configfs item and sets its attributes, in order."""
     folder.mkdir()
@@ -95,13 +101,14 @@ def nfs_server(rdma: bool = True, ns: str | None = None) -> Iterator[None]:
         _mount(stack, "rpc_pipefs", pipes, ns)
         # With no clients on nfsdcld's record, the server skips its grace period.
         record = stack.enter_context(tempfile.TemporaryDirectory())
-        stack.enter_context(background(["nfsdcld", "-F", "-p", str(pipes), "-s", record], ns))
+        _start(stack, f"nfsdcld -F -p {pipes} -s {record}", "inotify", ns)
         options = "rw,insecure,no_root_squash,no_subtree_check,fsid=0"
         sh(["exportfs", "-i", "-o", options, f"*:{export}"], ns)
         stack.callback(sh, "exportfs -ua; exportfs -f", ns)
-        stack.enter_context(background("exec rpc.mountd -F -N 2 -N 3", ns))
-        # The default shrinks with the server's memory.
-        _set(NFSD, max_block_size=MIB)
+        _start(stack, "rpc.mountd -F -N 2 -N 3", "nfsd.fh", ns)
+        # The default block shrinks with the server's memory. The grace period applies
+        # only if a busy host keeps nfsdcld from answering within a second.
+        _set(NFSD, max_block_size=MIB, nfsv4gracetime=10)
         sh("rpc.nfsd -N 3 4", ns)
         stack.callback(sh, "rpc.nfsd 0", ns)
         if rdma:

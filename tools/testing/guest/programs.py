@@ -1,0 +1,44 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""Runs stock RDMA programs between two links."""
+
+import re
+
+from rig import Link
+
+RPING_PORT = 7174
+PERFTEST_PORT = 18515
+PERFTEST_ITERATIONS = 40
+
+
+def converse(server: Link, serve: str, port: int, client: Link, call: str) -> str:
+    """Runs a server and its client, which must both succeed. Returns the client's output."""
+    with server.background(serve) as listener:
+        server.wait_for_listener(port)
+        try:
+            output = client.sh(call)
+        except AssertionError as error:
+            error.add_note(f"The server said:\n{listener.output}")
+            raise
+        listener.wait()
+    return output
+
+
+def rping(server: Link, client: Link, listen: str = "", connect: str = "") -> None:
+    """Checks three rounds of Send, Read and Write. Both addresses default to the server's."""
+    common = f"-p {RPING_PORT} -C 3 -S 5000 -V"
+    serve = f"rping -s -a {listen or server.address} {common}"
+    call = f"rping -c -a {connect or server.address} {common} -v"
+    output = converse(server, serve, RPING_PORT, client, call)
+    # rping's exit status hides some failures.
+    assert output.count("ping data") == 3, output
+
+
+def perftest(server: Link, client: Link, command: str) -> None:
+    """Runs one of perftest's tools, given with its options, through rdma_cm."""
+    # -F: an emulated CPU has no steady frequency.
+    common = f"{command} -R -F -n {PERFTEST_ITERATIONS}"
+    serve = f"{common} -d {server.name} --bind_source_ip {server.address}"
+    call = f"{common} -d {client.name} {server.address}"
+    output = converse(server, serve, PERFTEST_PORT, client, call)
+    result = re.search(r"#bytes +#iterations.*\n\s*\d+\s+(\d+)", output)
+    assert result and int(result[1]) >= PERFTEST_ITERATIONS, output

@@ -1,0 +1,16 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""What `make demo` prints."""
+
+import re
+
+import rig
+
+
+def test_demo_accounts_for_each_step():
+    account = rig.sh("tools/testing/demo", timeout=110)
+    assert "state ACTIVE" in account
+    assert "proto=rdma" in account
+    assert "over iser" in account
+    assert account.count("every checksum right") == 2
+    assert re.search(r"rx_bytes +\d+,\d+,\d+", account)
+    assert account.endswith("All data verified.\n")

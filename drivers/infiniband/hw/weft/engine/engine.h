@@ -155,9 +155,10 @@ struct weng_message {
 	u32 length;			/* of the payload */
 	u32 sent;
 	u64 to;				/* of its first octet, if tagged */
-	const u8 *payload;		/* inline; if NULL, it comes from the SGEs */
-	const struct weft_sge *sge;
-	u32 sge_sent;
+	u8 *run;			/* the next payload that is checked and contiguous */
+	u32 run_len;
+	u32 sge_mapped;			/* octets of the SGE up to the run's end */
+	const struct weft_sge *sge;	/* NULL if the payload is inline */
 	u8 access;			/* that the SGEs need */
 	struct weft_sge source;		/* of a Read Response */
 	struct rdmap_headers headers;

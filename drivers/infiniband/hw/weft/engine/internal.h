@@ -3,22 +3,13 @@
 #ifndef WENG_INTERNAL_H
 #define WENG_INTERNAL_H
 
-#include "engine.h"
+#include "access.h"
 
 /* Events other than a CQ's go to this vector. */
 #define WENG_ASYNC_VECTOR	0
 
 #define WENG_ACCESS_REMOTE \
 	(WEFT_ACCESS_REMOTE_READ | WEFT_ACCESS_REMOTE_WRITE | WEFT_ACCESS_REMOTE_ATOMIC)
-
-/* A memory access that is asked for. */
-struct weng_access {
-	u64 addr;
-	u32 length;
-	u32 stag;
-	u32 pd;
-	u32 rights;
-};
 
 static inline u32 weng_fifo_count(const struct weng_fifo *fifo)
 {
@@ -119,13 +110,6 @@ bool weng_region_register(struct weng_qp *qp, const struct weft_send_entry *entr
 bool weng_region_bind(struct weng_qp *qp, const struct weft_send_entry *entry);
 u16 weng_region_invalidate(struct weng_qp *qp, u32 stag, bool by_peer);
 
-/* access.c. A u16 result is 0 or a Terminate code of class WEFT_TERM_PROTECTION. */
-void weng_mem_release(struct weng_qp *qp);
-u16 weng_mem_check(struct weng_qp *qp, const struct weng_access *access);
-u16 weng_mem_gather(struct weng_qp *qp, const struct weng_access *access, struct weng_span *to);
-u16 weng_mem_place(struct weng_qp *qp, const struct weng_access *access, struct weng_span *from);
-u64 *weng_mem_word(struct weng_qp *qp, u64 addr);
-
 /* atomic.c */
 bool weng_atomic_check(struct weng_qp *qp, const struct rdmap_headers *request);
 bool weng_atomic_execute(struct weng_qp *qp, const struct rdmap_headers *request, u64 *original);
@@ -141,7 +125,6 @@ void weng_ddp_begin_tagged(struct weng_qp *qp, enum weng_origin origin, enum rdm
 union rdmap_body *weng_ddp_begin_untagged(struct weng_qp *qp, enum weng_origin origin,
 					  enum rdmap_opcode opcode, enum ddp_queue queue,
 					  u32 body_len);
-int weng_ddp_emit(struct weng_qp *qp, const struct weng_span *span, u32 room);
 bool weng_ddp_receive(struct weng_qp *qp, struct weng_segment *seg);
 bool weng_ddp_place_tagged(struct weng_qp *qp, struct weng_segment *seg, u64 addr, u32 rights);
 bool weng_ddp_place_untagged(struct weng_qp *qp, struct weng_segment *seg);

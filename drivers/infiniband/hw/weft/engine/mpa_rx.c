@@ -10,7 +10,7 @@
 #define MPA_STAGE_MAX		mpa_fpdu_size(0xffff, 0)
 #define MPA_STAGE_RETRY_MS	10
 
-static bool mpa_markers_agree(const u8 *fpdu, u32 size, u32 first_marker)
+static __always_inline bool mpa_markers_agree(const u8 *fpdu, u32 size, u32 first_marker)
 {
 	for (u32 at = first_marker; at < size; at += MPA_MARKER_INTERVAL)
 		if ((get_unaligned_be32(fpdu + at) ^ mpa_marker_pointer(at, first_marker)) &
@@ -118,7 +118,7 @@ void weng_mpa_drop_stage(struct weng_qp *qp)
 }
 
 /* Adds to the staged FPDU, and delivers it once it is whole. Returns what it took. */
-static size_t mpa_stage(struct weng_qp *qp, const u8 *data, size_t len, u32 *fpdus)
+static size_t mpa_stage(struct weng_qp *qp, const u8 *data, size_t len)
 {
 	struct weng_rx *rx = &qp->rx;
 	u32 first_marker = mpa_first_marker(rx->markers, rx->position);
@@ -137,7 +137,7 @@ static size_t mpa_stage(struct weng_qp *qp, const u8 *data, size_t len, u32 *fpd
 
 	if (mpa_deliver(qp, rx->stage, size, ulpdu_len, first_marker)) {
 		rx->staged = 0;
-		++*fpdus;
+		weng_env_count(qp->eng, WEFT_COUNT_RX_FPDUS, 1);
 		weng_env_count(qp->eng, WEFT_COUNT_RX_STAGED_FPDUS, 1);
 	}
 	return taken;
@@ -146,6 +146,27 @@ static size_t mpa_stage(struct weng_qp *qp, const u8 *data, size_t len, u32 *fpd
 static bool mpa_takes_input(const struct weng_qp *qp)
 {
 	return !qp->rx.held && qp->state != WENG_QP_STOPPED;
+}
+
+/* Delivers the FPDUs that lie whole at the start of @data, and returns their size. */
+static __always_inline size_t mpa_take_whole(struct weng_qp *qp, const u8 *data, size_t len,
+					     bool markers)
+{
+	const u8 *fpdu = data, *end = data + len;
+	u32 fpdus = 0;
+
+	while (likely(qp->state != WENG_QP_STOPPED)) {
+		u32 first_marker = mpa_first_marker(markers, qp->rx.position);
+		u32 ulpdu_len = 0;
+		u32 size = mpa_measure(fpdu, end - fpdu, first_marker, &ulpdu_len);
+
+		if (size > (size_t)(end - fpdu) || !mpa_deliver(qp, fpdu, size, ulpdu_len, first_marker))
+			break;
+		fpdu += size;
+		fpdus++;
+	}
+	weng_env_count(qp->eng, WEFT_COUNT_RX_FPDUS, fpdus);
+	return fpdu - data;
 }
 
 /*
@@ -157,29 +178,20 @@ size_t weng_mpa_receive(struct weng_qp *qp, const u8 *data, size_t len)
 {
 	struct weng_rx *rx = &qp->rx;
 	size_t used = 0;
-	u32 fpdus = 0;
 
 	lockdep_assert_held(&qp->lock);
 	qp->tx.nudge_at_ms = 0;
 	if (unlikely(rx->staged) && mpa_takes_input(qp))
-		used = mpa_stage(qp, data, len, &fpdus);
-
-	while (used < len && mpa_takes_input(qp)) {
-		u32 first_marker = mpa_first_marker(rx->markers, rx->position);
-		u32 ulpdu_len = 0;
-		u32 size = mpa_measure(data + used, len - used, first_marker, &ulpdu_len);
-
-		if (unlikely(size > len - used)) {
-			used += mpa_stage(qp, data + used, len - used, &fpdus);
-		} else if (mpa_deliver(qp, data + used, size, ulpdu_len, first_marker)) {
-			used += size;
-			fpdus++;
-		}
-	}
+		used = mpa_stage(qp, data, len);
+	/* Compiled twice, so that the usual stream pays nothing for markers. */
+	if (used < len && mpa_takes_input(qp))
+		used += rx->markers ? mpa_take_whole(qp, data + used, len - used, true) :
+				      mpa_take_whole(qp, data + used, len - used, false);
+	if (unlikely(used < len) && mpa_takes_input(qp))
+		used += mpa_stage(qp, data + used, len - used);
 
 	if (len && !rx->held)
 		WRITE_ONCE(rx->needs_stage, false);
-	weng_env_count(qp->eng, WEFT_COUNT_RX_FPDUS, fpdus);
 	weng_env_count(qp->eng, WEFT_COUNT_RX_BYTES, used);
 	return qp->state == WENG_QP_STOPPED ? len : used;
 }

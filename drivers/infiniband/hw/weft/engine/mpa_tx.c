@@ -3,7 +3,7 @@
  * MPA framing, outbound. FPDUs are packed so that each TCP segment of a burst is
  * exactly full of whole ones; a segment that cannot be filled ends the burst.
  */
-#include "internal.h"
+#include "ddp_tx.h"
 #include "mpa.h"
 
 /* Room for an FPDU with any data header and some payload. */
@@ -14,7 +14,7 @@
 #define LOCAL_REQUESTS_PER_BURST 256
 
 /* The largest ULPDU for the @space that is left of a segment. */
-static u32 mpa_ulpdu_room(u32 space, u32 first_marker, u32 mulpdu)
+static __always_inline u32 mpa_ulpdu_room(u32 space, u32 first_marker, u32 mulpdu)
 {
 	u32 plain = mpa_without_markers(space, first_marker);
 	u32 room = plain - min_t(u32, plain, MPA_LENGTH_LEN + MPA_CRC_LEN);
@@ -26,7 +26,8 @@ static u32 mpa_ulpdu_room(u32 space, u32 first_marker, u32 mulpdu)
 }
 
 /* Puts the length, pad, markers and CRC around a ULPDU that is in place. */
-static u32 mpa_seal(const struct weng_qp *qp, u8 *fpdu, u32 ulpdu_len, u32 first_marker)
+static __always_inline u32 mpa_seal(const struct weng_qp *qp, u8 *fpdu, u32 ulpdu_len,
+				    u32 first_marker)
 {
 	u32 size = mpa_fpdu_size(ulpdu_len, first_marker);
 	u32 pad = -(MPA_LENGTH_LEN + ulpdu_len) % 4;
@@ -48,36 +49,52 @@ static u32 mpa_seal(const struct weng_qp *qp, u8 *fpdu, u32 ulpdu_len, u32 first
 	return size;
 }
 
-void weng_mpa_transmit(struct weng_qp *qp, struct weng_burst *burst)
+/* Returns the number of FPDUs. */
+static __always_inline u32 mpa_fill(struct weng_qp *qp, struct weng_burst *burst, bool markers)
 {
 	const u32 segment = max_t(u32, burst->mss & ~3U, MPA_MIN_SEGMENT);
-	const u32 mulpdu = mpa_mulpdu(burst->mss, qp->tx.markers);
-	u32 used = 0, fpdus = 0, segment_end = min(segment, burst->room & ~3U);
+	const u32 mulpdu = mpa_mulpdu(burst->mss, markers);
+	u32 space = min(segment, burst->room & ~3U), fpdus = 0;
+	/* Another segment may start up to here. */
+	const u8 *last_start = burst->buffer + (segment == burst->mss ? burst->room - space : 0);
+	u8 *fpdu = burst->buffer;
 	int len;
+
+	for (;;) {
+		u32 first_marker = mpa_first_marker(markers,
+						    qp->tx.position + (fpdu - burst->buffer));
+		u32 size;
+
+		len = weng_ddp_emit(qp, mpa_ulpdu_span(fpdu, first_marker),
+				    mpa_ulpdu_room(space, first_marker, mulpdu));
+		if (unlikely(len <= 0))
+			break;
+		size = mpa_seal(qp, fpdu, len, first_marker);
+		fpdus++;
+		fpdu += size;
+		space -= size;
+		if (!space && fpdu <= last_start)
+			space = segment;
+	}
+	burst->length = fpdu - burst->buffer;
+	burst->more = len < 0;
+	return fpdus;
+}
+
+void weng_mpa_transmit(struct weng_qp *qp, struct weng_burst *burst)
+{
+	u32 fpdus;
 
 	lockdep_assert_held(&qp->lock);
 	qp->tx.local_budget = LOCAL_REQUESTS_PER_BURST;
-	for (;;) {
-		u32 first_marker = mpa_first_marker(qp->tx.markers, qp->tx.position + used);
-		u8 *fpdu = burst->buffer + used;
-		struct weng_span span = mpa_ulpdu_span(fpdu, first_marker);
-
-		len = weng_ddp_emit(qp, &span,
-				    mpa_ulpdu_room(segment_end - used, first_marker, mulpdu));
-		if (len <= 0)
-			break;
-		used += mpa_seal(qp, fpdu, len, first_marker);
-		fpdus++;
-		if (used == segment_end && segment == burst->mss && burst->room - used >= segment)
-			segment_end += segment;
-	}
-
-	burst->length = used;
-	burst->more = len < 0;
-	if (!used)
+	/* Compiled twice, so that the usual stream pays nothing for markers. */
+	fpdus = qp->tx.markers ? mpa_fill(qp, burst, true) : mpa_fill(qp, burst, false);
+	weng_ddp_pause(qp);
+	if (!fpdus)
 		return;
-	qp->tx.position += used;
+
+	qp->tx.position += burst->length;
 	weng_env_count(qp->eng, WEFT_COUNT_TX_BURSTS, 1);
 	weng_env_count(qp->eng, WEFT_COUNT_TX_FPDUS, fpdus);
-	weng_env_count(qp->eng, WEFT_COUNT_TX_BYTES, used);
+	weng_env_count(qp->eng, WEFT_COUNT_TX_BYTES, burst->length);
 }

@@ -91,7 +91,7 @@ void weng_qp_unlock(struct weng_qp *qp) __releases(&qp->lock)
 		weng_terminate(qp, WEFT_TERM_RDMAP_LOCAL);
 	if (unlikely(qp->rx.stage))
 		weng_mpa_drop_stage(qp);
-	weng_mem_release(qp);
+	weng_cursor_close(qp);
 	spin_unlock_bh(&qp->lock);
 }
 

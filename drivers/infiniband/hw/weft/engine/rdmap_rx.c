@@ -74,7 +74,7 @@ static u16 check_read_response(const struct weng_qp *qp, const struct weng_await
 	return 0;
 }
 
-static void receive_read_response(struct weng_qp *qp, struct weng_segment *seg)
+static noinline void receive_read_response(struct weng_qp *qp, struct weng_segment *seg)
 {
 	const struct weng_awaited *read = weng_oldest_awaited(qp);
 	u64 offset;
@@ -107,7 +107,7 @@ static void receive_read_response(struct weng_qp *qp, struct weng_segment *seg)
 		response_complete(qp);
 }
 
-static void receive_atomic_response(struct weng_qp *qp, const struct weng_segment *seg)
+static noinline void receive_atomic_response(struct weng_qp *qp, const struct weng_segment *seg)
 {
 	const struct rdmap_atomic_response *response = &seg->headers.body.atomic_response;
 	const struct weng_awaited *atomic = weng_oldest_awaited(qp);
@@ -129,7 +129,7 @@ static void receive_atomic_response(struct weng_qp *qp, const struct weng_segmen
 }
 
 /* iWARP has no receiver-not-ready retry, so a message without a receive waits a while. */
-static bool hold_has_expired(struct weng_qp *qp)
+static noinline bool hold_has_expired(struct weng_qp *qp)
 {
 	u64 now = weng_env_now_ms();
 
@@ -143,7 +143,7 @@ static bool hold_has_expired(struct weng_qp *qp)
 	return false;
 }
 
-static void deliver_immediate(struct weng_qp *qp, const struct weng_segment *seg)
+static noinline void deliver_immediate(struct weng_qp *qp, const struct weng_segment *seg)
 {
 	const union rdmap_body *body = &seg->headers.body;
 	struct weft_cq_entry cqe = {
@@ -155,7 +155,7 @@ static void deliver_immediate(struct weng_qp *qp, const struct weng_segment *seg
 	weng_rq_complete(qp, &cqe, rdmap_opcode(&seg->headers.ddp) == RDMAP_IMMEDIATE_SE);
 }
 
-static void deliver_send(struct weng_qp *qp, const struct weng_segment *seg)
+static noinline void deliver_send(struct weng_qp *qp, const struct weng_segment *seg)
 {
 	const struct ddp_untagged *header = &seg->headers.ddp.untagged;
 	enum rdmap_opcode opcode = rdmap_opcode(&seg->headers.ddp);
@@ -234,7 +234,7 @@ static u16 rdmap_parse(struct weng_segment *seg)
 	return 0;
 }
 
-static bool receive_untagged(struct weng_qp *qp, struct weng_segment *seg)
+static noinline bool receive_untagged(struct weng_qp *qp, struct weng_segment *seg)
 {
 	u32 queue = be32_to_cpu(seg->headers.ddp.untagged.queue);
 

@@ -65,9 +65,14 @@ static void take_payload(struct weng_qp *qp, const struct weft_send_entry *entry
 	struct weng_message *message = &qp->tx.message;
 
 	message->length = le32_to_cpu(entry->length);
-	message->payload = entry->flags & WEFT_SEND_INLINE ? qp->sq.payload : NULL;
-	message->sge = qp->sq.sges;
-	message->access = WEFT_ACCESS_LOCAL_READ;
+	if (entry->flags & WEFT_SEND_INLINE) {
+		message->sge = NULL;
+		message->run = qp->sq.payload;
+		message->run_len = message->length;
+	} else {
+		message->sge = qp->sq.sges;
+		message->access = WEFT_ACCESS_LOCAL_READ;
+	}
 }
 
 static void start_send(struct weng_qp *qp, const struct weft_send_entry *entry)

@@ -150,7 +150,7 @@ int weng_region_destroy(struct weng *eng, u32 stag)
 static struct weng_region *region_find(struct weng_qp *qp, u32 stag)
 {
 	lockdep_assert_held(&qp->lock);
-	weng_mem_release(qp);
+	weng_cursor_close(qp);
 	return xa_load(&qp->eng->regions, stag >> WEFT_STAG_KEY_BITS);
 }
 

@@ -67,7 +67,6 @@ static void respond_to_read(struct weng_qp *qp, const struct rdmap_read_request 
 		.length = cpu_to_le32(message->length),
 		.stag = cpu_to_le32(be32_to_cpu(read->source.stag)),
 	};
-	message->payload = NULL;
 	message->sge = &message->source;
 	message->access = WEFT_ACCESS_REMOTE_READ;
 }

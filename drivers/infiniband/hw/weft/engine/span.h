@@ -18,41 +18,31 @@ struct weng_span {
 	u32 run;	/* octets before the next hole; never 0 */
 };
 
-/* Moves on by at most span->run octets. */
-static inline void weng_span_advance(struct weng_span *span, u32 len)
+/* Copies at most span->run octets, in either direction, and moves on. */
+static __always_inline void weng_span_step(struct weng_span *span, u8 *flat, u32 len, bool fill)
 {
+	u8 *at = span->at;
+
 	span->at += len;
 	span->run -= len;
 	if (unlikely(!span->run)) {
 		span->at += WENG_HOLE_LEN;
 		span->run = WENG_HOLE_GAP;
 	}
+	if (fill)
+		memcpy(at, flat, len);
+	else
+		memcpy(flat, at, len);
 }
 
-/* Copies at most span->run octets, in either direction. */
-static __always_inline void weng_span_step(struct weng_span *span, u8 *flat, u32 len, bool fill)
-{
-	if (fill)
-		memcpy(span->at, flat, len);
-	else
-		memcpy(flat, span->at, len);
-	weng_span_advance(span, len);
-}
+struct weng_span weng_span_copy_around_holes(struct weng_span span, u8 *flat, u32 len, bool fill);
 
 static __always_inline void weng_span_copy(struct weng_span *span, u8 *flat, u32 len, bool fill)
 {
-	/* On its own, so that a header of constant size is copied inline. */
-	if (likely(len < span->run)) {
+	if (likely(len < span->run))
 		weng_span_step(span, flat, len, fill);
-		return;
-	}
-	while (len) {
-		u32 step = min(len, span->run);
-
-		weng_span_step(span, flat, step, fill);
-		flat += step;
-		len -= step;
-	}
+	else
+		*span = weng_span_copy_around_holes(*span, flat, len, fill);
 }
 
 static __always_inline void weng_span_write(struct weng_span *span, const void *from, u32 len)

@@ -16,6 +16,8 @@ COUNTING = os.environ.get("WEFT_ACCELERATOR") == "icount"
 # The counting clock leaps whenever the guest waits for the host.
 TIMEOUT_S = 3000 if COUNTING else 60
 TIME_MS = 100 if COUNTING else 700
+# Long enough to hide the first touch of its buffers.
+FIO_TIME_MS = 700 if COUNTING else 1500
 PERFTEST_PORT = 18515
 
 
@@ -47,12 +49,11 @@ def run_verbs(job: Verbs, server: Link, client: Link, wrapper: Sequence[str] = (
 
 def run_fio(job: Fio, path: Path, wrapper: Sequence[str] = ()) -> Outcome:
     """A first job writes and verifies the area, which also warms up. The second is timed."""
-    ops = 48 if job.size >= MIB else 2048
     area = f"--size={4 * MIB}"
     first = f"--name=verify {area} --bs={max(job.size, 64 * 1024)}"
     timed = (
         f"--name=timed --stonewall --verify=0 {area} --rw={job.pattern} --bs={job.size}"
-        f" --iodepth={job.depth} --io_size={ops * job.size} --norandommap"
+        f" --iodepth={job.depth} --time_based --runtime={FIO_TIME_MS}ms --norandommap"
         " --job_start_clock_id=1"  # CLOCK_MONOTONIC
     )
     with tempfile.NamedTemporaryFile("r") as file:

@@ -1,9 +1,12 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Registration with libibverbs, device contexts, and mapping rings. */
+/* Registration with libibverbs, device contexts, mapping rings and ringing doorbells. */
 #include <errno.h>
 #include <stdio.h>
 #include <stdlib.h>
+#include <sys/ioctl.h>
 #include <sys/mman.h>
+
+#include <rdma/rdma_user_ioctl_cmds.h>
 
 #include "weft.h"
 
@@ -35,6 +38,41 @@ void weft_unmap(const struct weft_map *map)
 struct weft_ring weft_ring_in(const struct weft_map *map, const struct weft_uring *where)
 {
 	return (struct weft_ring) { map->addr + where->offset, where->depth, where->stride };
+}
+
+/*
+ * The command is laid out here, as libibverbs' builder costs as much as the call.
+ * It fails only once the device has gone, and then the requests were flushed.
+ */
+static void ring_doorbell(struct ibv_context *context, uint16_t object, uint16_t method,
+			  uint32_t handle)
+{
+	union {
+		struct ib_uverbs_ioctl_hdr hdr;
+		char room[sizeof(struct ib_uverbs_ioctl_hdr) + sizeof(struct ib_uverbs_attr)];
+	} cmd = { .hdr = {
+		.length = sizeof(cmd),
+		.object_id = object,
+		.method_id = method,
+		.num_attrs = 1,
+		.driver_id = WEFT_DRIVER_ID,
+	} };
+
+	cmd.hdr.attrs[0] = (struct ib_uverbs_attr) {
+		.attr_id = WEFT_ATTR_DOORBELL_HANDLE,
+		.data = handle,
+	};
+	ioctl(context->cmd_fd, RDMA_VERBS_IOCTL, &cmd);
+}
+
+void weft_qp_doorbell(struct ibv_qp *qp)
+{
+	ring_doorbell(qp->context, UVERBS_OBJECT_QP, WEFT_METHOD_QP_DOORBELL, qp->handle);
+}
+
+void weft_srq_doorbell(struct ibv_srq *srq)
+{
+	ring_doorbell(srq->context, UVERBS_OBJECT_SRQ, WEFT_METHOD_SRQ_DOORBELL, srq->handle);
 }
 
 static int weft_query_device(struct ibv_context *context,

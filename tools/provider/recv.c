@@ -105,10 +105,9 @@ static int weft_post_srq_recv(struct ibv_srq *ibsrq, struct ibv_recv_wr *wr,
 {
 	struct weft_rq *rq = &to_srq(ibsrq)->rq;
 	int err = rq_post(rq, wr, bad_wr);
-	struct ibv_recv_wr *unused;
 
 	if (weft_ring_wants_doorbell(&rq->ring))
-		ibv_cmd_post_srq_recv(ibsrq, NULL, &unused);
+		weft_srq_doorbell(ibsrq);
 	return err;
 }
 

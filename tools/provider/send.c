@@ -8,13 +8,6 @@
 
 #include "weft.h"
 
-void weft_qp_doorbell(struct ibv_qp *qp)
-{
-	struct ibv_send_wr *unused;
-
-	ibv_cmd_post_send(qp, NULL, &unused);
-}
-
 static void batch_begin(struct weft_sq *sq)
 {
 	pthread_spin_lock(&sq->lock);

@@ -138,6 +138,8 @@ void *weft_fail(int err, void *to_free);
 int weft_map(struct ibv_context *context, const struct weft_umap *where, struct weft_map *map);
 void weft_unmap(const struct weft_map *map);
 struct weft_ring weft_ring_in(const struct weft_map *map, const struct weft_uring *where);
+void weft_qp_doorbell(struct ibv_qp *qp);
+void weft_srq_doorbell(struct ibv_srq *srq);
 
 /* Each file's share of the operations. */
 extern const struct verbs_context_ops weft_cq_ops, weft_mr_ops, weft_qp_ops, weft_recv_ops,
@@ -151,7 +153,6 @@ int weft_rq_init(struct weft_rq *rq, const struct weft_map *map, const struct we
 bool weft_rq_release_tag(struct weft_qp *qp, uint32_t tag, uint64_t *wr_id);
 
 /* send.c */
-void weft_qp_doorbell(struct ibv_qp *qp);
 void weft_send_init_ex(struct ibv_qp_ex *qp);
 
 #endif

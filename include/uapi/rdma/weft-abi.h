@@ -4,10 +4,18 @@
 #define WEFT_ABI_USER_H
 
 #include <linux/types.h>
+#include <rdma/ib_user_ioctl_cmds.h>
 
 /* Far above enum rdma_driver_id, which grows. */
 #define WEFT_DRIVER_ID		0x5746
 #define WEFT_ABI_VERSION	1
+
+/* Methods of UVERBS_OBJECT_QP and UVERBS_OBJECT_SRQ, and their one attribute. */
+enum weft_doorbell_ids {
+	WEFT_METHOD_QP_DOORBELL = (1U << UVERBS_ID_NS_SHIFT),
+	WEFT_METHOD_SRQ_DOORBELL = (1U << UVERBS_ID_NS_SHIFT),
+	WEFT_ATTR_DOORBELL_HANDLE = (1U << UVERBS_ID_NS_SHIFT),
+};
 
 /* Where a ring of weft-rings.h lies within a mapping. */
 struct weft_uring {

@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Memory shared with the RNIC, the rings in it, and its mapping into processes. */
-#include <rdma/uverbs_ioctl.h>
-
 #include "weft.h"
 
 static void buffer_free(struct weft_device *dev, struct weft_buffer *buffer)

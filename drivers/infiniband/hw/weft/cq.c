@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Completion queues. A process polls its own ring; the code here polls for the kernel. */
-#include <rdma/uverbs_ioctl.h>
-
 #include "weft.h"
 
 static const u8 wc_opcodes[WEFT_OP_COUNT] = {

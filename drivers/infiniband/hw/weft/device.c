@@ -249,9 +249,8 @@ static void device_describe(struct weft_device *dev)
 	strscpy(ibdev->node_desc, "weft iWARP RNIC");
 	strscpy(ibdev->iw_ifname, dev->netdev->name);
 	device_set_guid(dev);
-	/* A process rings a doorbell by posting an empty list. */
-	ibdev->uverbs_cmd_mask |= BIT_ULL(IB_USER_VERBS_CMD_POST_SEND) |
-				  BIT_ULL(IB_USER_VERBS_CMD_POST_SRQ_RECV);
+	if (IS_ENABLED(CONFIG_INFINIBAND_USER_ACCESS))
+		ibdev->driver_def = weft_doorbell_methods;
 
 	ib_set_device_ops(ibdev, &weft_device_ops);
 	ib_set_device_ops(ibdev, &weft_buffer_ops);

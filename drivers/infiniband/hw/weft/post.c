@@ -143,17 +143,11 @@ int weft_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 		   const struct ib_send_wr **bad_wr)
 {
 	struct weft_device *dev = to_weft(ibqp->device);
-	struct weft_qp *qp = to_weft_qp(ibqp);
-	struct weft_sq *sq = &qp->sq;
+	struct weft_sq *sq = &to_weft_qp(ibqp)->sq;
 	unsigned long flags;
 	int err = 0;
 
-	/* A process posts into its own mapping, and comes here only to ring the doorbell. */
-	if (qp->is_user && !wr) {
-		dev->binding->user_doorbell(dev, ibqp->qp_num);
-		return 0;
-	}
-	if (unlikely(qp->is_user || !(weft_ring_load(&sq->ring.header->flags) & WEFT_RING_OPEN))) {
+	if (unlikely(!(weft_ring_load(&sq->ring.header->flags) & WEFT_RING_OPEN))) {
 		*bad_wr = wr;
 		return -EINVAL;
 	}

@@ -70,7 +70,7 @@ static int rq_post(struct weft_device *dev, struct weft_rq *rq, enum weft_doorbe
 	unsigned long flags;
 	int err = 0;
 
-	/* A process posts into its own mapping, and a queue pair with an SRQ into that. */
+	/* A queue pair with an SRQ has no receive queue. */
 	if (!rq->tags) {
 		*bad_wr = wr;
 		return -EINVAL;
@@ -120,13 +120,9 @@ static int weft_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
 static int weft_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 			      const struct ib_recv_wr **bad_wr)
 {
-	struct weft_device *dev = to_weft(ibsrq->device);
 	struct weft_srq *srq = to_weft_srq(ibsrq);
 
-	if (wr)
-		return rq_post(dev, &srq->rq, WEFT_DOORBELL_SRQ, srq->id, wr, bad_wr);
-	dev->binding->doorbell(dev, WEFT_DOORBELL_SRQ, srq->id);
-	return 0;
+	return rq_post(to_weft(ibsrq->device), &srq->rq, WEFT_DOORBELL_SRQ, srq->id, wr, bad_wr);
 }
 
 static int srq_start(struct weft_srq *srq, struct ib_udata *udata)

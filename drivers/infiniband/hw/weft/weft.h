@@ -12,6 +12,7 @@
 #include <linux/weft/ring.h>
 #include <linux/xarray.h>
 #include <rdma/ib_verbs.h>
+#include <rdma/uverbs_ioctl.h>
 #include <rdma/weft-abi.h>
 
 #include "compat.h"
@@ -242,6 +243,9 @@ size_t weft_ring_bytes(const struct weft_ring *ring);
 void weft_ring_place(struct weft_ring *ring, const struct weft_buffer *buffer, size_t offset,
 		     struct weft_ring_desc *desc, struct weft_uring *uring);
 int weft_udata_reply(struct ib_udata *udata, const void *reply, size_t size);
+
+/* doorbell.c */
+extern const struct uapi_definition weft_doorbell_methods[];
 
 /* eq.c */
 int weft_eqs_create(struct weft_device *dev, u32 nr_vectors);

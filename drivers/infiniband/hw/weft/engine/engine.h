@@ -284,7 +284,14 @@ void weng_qp_notify(struct weng_qp *qp);
 int weng_source_init(struct weng *eng, struct weng_source *source, u32 vector, u32 id);
 void weng_source_post(struct weng_source *source, enum weft_event_type type);
 void weng_source_cancel(struct weng_source *source);
-void weng_eq_flush(struct weng_eq *eq);
+void weng_eq_deliver(struct weng_eq *eq);
+
+/* Also an EQ's doorbell. */
+static inline void weng_eq_flush(struct weng_eq *eq)
+{
+	if (!list_empty(&eq->sources))
+		weng_eq_deliver(eq);
+}
 
 static inline bool weng_qp_stopped(const struct weng_qp *qp)
 {

@@ -86,14 +86,11 @@ static void eq_write(struct weng_eq *eq, struct weng_source *source)
 		list_del_init(&source->node);
 }
 
-/* Moves waiting events into the ring and raises its vector. Also the EQ's doorbell. */
-void weng_eq_flush(struct weng_eq *eq)
+/* Moves waiting events into the ring and raises its vector. */
+void weng_eq_deliver(struct weng_eq *eq)
 {
 	u32 first;
 	bool wrote;
-
-	if (list_empty(&eq->sources))
-		return;
 
 	spin_lock_bh(&eq->lock);
 	first = eq->producer;

@@ -1,0 +1,42 @@
+// SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+/* The system calls with which a process rings a doorbell, when a ring's wake flag is set. */
+#include <rdma/uverbs_std_types.h>
+
+#include "weft.h"
+
+#define UVERBS_MODULE_NAME weft
+#include <rdma/uverbs_named_ioctl.h>
+
+static int UVERBS_HANDLER(WEFT_METHOD_QP_DOORBELL)(struct uverbs_attr_bundle *attrs)
+{
+	struct ib_qp *qp = uverbs_attr_get_obj(attrs, WEFT_ATTR_DOORBELL_HANDLE);
+	struct weft_device *dev = to_weft(qp->device);
+
+	dev->binding->user_doorbell(dev, qp->qp_num);
+	return 0;
+}
+
+static int UVERBS_HANDLER(WEFT_METHOD_SRQ_DOORBELL)(struct uverbs_attr_bundle *attrs)
+{
+	struct ib_srq *srq = uverbs_attr_get_obj(attrs, WEFT_ATTR_DOORBELL_HANDLE);
+	struct weft_device *dev = to_weft(srq->device);
+
+	dev->binding->doorbell(dev, WEFT_DOORBELL_SRQ, to_weft_srq(srq)->id);
+	return 0;
+}
+
+DECLARE_UVERBS_NAMED_METHOD(WEFT_METHOD_QP_DOORBELL,
+			    UVERBS_ATTR_IDR(WEFT_ATTR_DOORBELL_HANDLE, UVERBS_OBJECT_QP,
+					    UVERBS_ACCESS_READ, UA_MANDATORY));
+DECLARE_UVERBS_NAMED_METHOD(WEFT_METHOD_SRQ_DOORBELL,
+			    UVERBS_ATTR_IDR(WEFT_ATTR_DOORBELL_HANDLE, UVERBS_OBJECT_SRQ,
+					    UVERBS_ACCESS_READ, UA_MANDATORY));
+
+ADD_UVERBS_METHODS(qp_methods, UVERBS_OBJECT_QP, &UVERBS_METHOD(WEFT_METHOD_QP_DOORBELL));
+ADD_UVERBS_METHODS(srq_methods, UVERBS_OBJECT_SRQ, &UVERBS_METHOD(WEFT_METHOD_SRQ_DOORBELL));
+
+const struct uapi_definition weft_doorbell_methods[] = {
+	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_QP, &qp_methods),
+	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_SRQ, &srq_methods),
+	{}
+};

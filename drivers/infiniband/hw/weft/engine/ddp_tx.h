@@ -1,0 +1,101 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+/*
+ * DDP, outbound: cuts RDMAP's messages into the segments that a lower layer asks
+ * for. What runs for each segment is inline here, and the rest is in ddp_tx.c.
+ */
+#ifndef WENG_DDP_TX_H
+#define WENG_DDP_TX_H
+
+#include "internal.h"
+
+u16 weng_ddp_map_source(struct weng_qp *qp);
+
+static __always_inline void ddp_write_headers(struct weng_message *message, struct weng_span *span)
+{
+	struct ddp_header *header = &message->headers.ddp;
+
+	if (header->ddp_control & DDP_TAGGED) {
+		header->tagged.to = cpu_to_be64(message->to + message->sent);
+		weng_span_write(span, header, DDP_TAGGED_LEN);
+	} else {
+		header->untagged.mo = cpu_to_be32(message->sent);
+		weng_span_write(span, header, DDP_UNTAGGED_LEN);
+		if (unlikely(message->headers_len > DDP_UNTAGGED_LEN))
+			weng_span_write(span, &message->headers.body,
+					message->headers_len - DDP_UNTAGGED_LEN);
+	}
+}
+
+static __always_inline u16 ddp_write_payload(struct weng_qp *qp, struct weng_span *span, u32 len)
+{
+	struct weng_message *message = &qp->tx.message;
+
+	while (len) {
+		u32 step;
+
+		if (unlikely(!message->run_len)) {
+			u16 fault = weng_ddp_map_source(qp);
+
+			if (fault)
+				return fault;
+		}
+		step = min(min(len, span->run), message->run_len);
+		len -= step;
+		message->run_len -= step;
+		message->run += step;
+		weng_span_step(span, message->run - step, step, true);
+	}
+	return 0;
+}
+
+/*
+ * Writes the next segment, of at most @room octets, and returns its length.
+ * Returns 0 if there is nothing to send, and -ENOSPC to be called again later.
+ */
+static __always_inline int weng_ddp_emit(struct weng_qp *qp, struct weng_span span, u32 room)
+{
+	struct weng_message *message = &qp->tx.message;
+	u32 payload, len;
+	u16 fault;
+
+	if (unlikely(!message->origin)) {
+		int err = weng_rdmap_start(qp);
+
+		if (!message->origin)
+			return err;
+	}
+
+	payload = message->length - message->sent;
+	if (unlikely(room < message->headers_len + !!payload))
+		return -ENOSPC;
+	if (payload > room - message->headers_len)
+		payload = room - message->headers_len;
+	else
+		message->headers.ddp.ddp_control |= DDP_LAST;
+	len = message->headers_len + payload;
+
+	ddp_write_headers(message, &span);
+	fault = ddp_write_payload(qp, &span, payload);
+	if (unlikely(fault)) {
+		/* The next call finds a Terminate in this segment's place. */
+		weng_rdmap_source_fault(qp, fault);
+		return -ENOSPC;
+	}
+	message->sent += payload;
+	if (message->headers.ddp.ddp_control & DDP_LAST)
+		weng_rdmap_sent(qp);
+	return len;
+}
+
+/* Ends a run of calls to weng_ddp_emit(): the source's translation lapses with the batch. */
+static inline void weng_ddp_pause(struct weng_qp *qp)
+{
+	struct weng_message *message = &qp->tx.message;
+
+	if (message->sge) {
+		message->sge_mapped -= message->run_len;
+		message->run_len = 0;
+	}
+}
+
+#endif

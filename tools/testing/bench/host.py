@@ -116,16 +116,19 @@ def measure(
 def run_tables(tables: list[Table], wall_clock: bool, options: argparse.Namespace) -> bool:
     if not (cells := chosen_cells(tables, options)):
         return True
-    results: Results = {}
+    shown: Results = {}
     success = True
+    if options.show or options.saved:
+        shown = {key: row for key, row in load(options.kernel).items() if key in dict(cells)}
     if not options.show:
+        # Should the guest fail, an old figure must not pass for the new one.
+        for key, column in cells:
+            shown.get(key, {}).pop(column, None)
         results, success = measure(cells, wall_clock, options)
         save(options.kernel, results)
-    if options.show or options.saved:
-        saved = load(options.kernel)
-        results = {key: saved[key] for key, _ in cells if key in saved}
+        shown = merged(shown, results)
     for table in tables:
-        print(report.as_text(table, options.kernel, results), end="", flush=True)
+        print(report.as_text(table, options.kernel, shown), end="", flush=True)
     return success
 
 

@@ -1,5 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Listeners. */
+#include <rdma/rdma_cm.h>
+
 #include "cm.h"
 
 /* Connections taken per turn, so that others get the mutex during a flood. */
@@ -95,6 +97,18 @@ int weft_destroy_listen(struct iw_cm_id *cm_id)
 	return 0;
 }
 
+/*
+ * rdma_cm puts a wildcard listen on the devices of every namespace, and takes
+ * their requests if the address exists in the listener's namespace too. Only
+ * its own id, which is the context of iw_cm's, tells which namespace that is.
+ */
+static bool listener_is_foreign(const struct weft_listener *listener)
+{
+	const struct rdma_cm_id *id = listener->cm_id->context;
+
+	return !net_eq(id->route.addr.dev_addr.net, dev_net(listener->dev->netdev));
+}
+
 /* The backlog is iw_cm's to keep: a request that finds it full is offered again. */
 int weft_create_listen(struct iw_cm_id *cm_id, int backlog)
 {
@@ -111,7 +125,7 @@ int weft_create_listen(struct iw_cm_id *cm_id, int backlog)
 	cm_id->provider_data = listener;
 
 	noio = weft_cm_lock(listener->dev);
-	err = listener_open(listener);
+	err = listener_is_foreign(listener) ? 0 : listener_open(listener);
 	weft_cm_unlock(listener->dev, noio);
 	if (err)
 		weft_destroy_listen(cm_id);

@@ -8,8 +8,11 @@ from typing import Any
 
 import pytest
 
-import rig
-from consumer import Consumer
+pytest.register_assert_rewrite("consumer", "peer", "stage", "verbs")
+
+import rig  # noqa: E402
+from consumer import Consumer  # noqa: E402
+from stage import Stage  # noqa: E402
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
@@ -73,4 +76,19 @@ def kernel_log() -> rig.KernelLog:
 def consumer(link: rig.Link) -> Iterator[Consumer]:
     """An rdma_cm consumer in this process, which ends before the local link does."""
     with Consumer() as made:
+        yield made
+
+
+@pytest.fixture(scope="module")
+def stage_links() -> Iterator[tuple[rig.Link, rig.Link]]:
+    with rig.veth_pair("weft", None, namespaces=(None, "far")) as made:
+        # Spares the first connect its wait for the neighbour.
+        made[0].sh(["ping", "-c", "1", made[1].address])
+        yield made
+
+
+@pytest.fixture
+def stage(stage_links: tuple[rig.Link, rig.Link]) -> Iterator[Stage]:
+    """A consumer of weft and scripted peers. The tests of one file share the link."""
+    with Stage(*stage_links) as made:
         yield made

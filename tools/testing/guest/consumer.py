@@ -23,6 +23,8 @@ from verbs import PATIENCE_S, QUIET_S, Owner, Pd, Qp, Resource, readable
 from verbs_abi import Cm, call, create, invoke
 
 Address = tuple[str, int]
+# Over veth the kernel can miss the answer to its own ARP request, and then waits this out.
+RESOLVE_MS = 2000
 
 
 def sockaddr(address: Address) -> bytes:
@@ -139,15 +141,19 @@ class Consumer(Owner):
         """Returns an endpoint that lacks only its queue pair to connect."""
         endpoint = Endpoint(self)
         local = sockaddr((source, 0)) if source else None
-        call("rdma_resolve_addr", endpoint.pointer, local, sockaddr(target), 10000)
+        call("rdma_resolve_addr", endpoint.pointer, local, sockaddr(target), RESOLVE_MS)
         endpoint.expect(Cm.ADDR_RESOLVED)
-        call("rdma_resolve_route", endpoint.pointer, 10000)
+        call("rdma_resolve_route", endpoint.pointer, RESOLVE_MS)
         endpoint.expect(Cm.ROUTE_RESOLVED)
         return endpoint
 
     def pair(self, host: str, reads: int = 8, **qp_options: Any) -> tuple[Endpoint, Endpoint]:
         """Connects two new endpoints to each other, and returns the active one first."""
-        listener = self.listen(host)
+        return self.join(self.listen(host), reads, **qp_options)
+
+    def join(self, listener: Listener, reads: int = 8,
+             **qp_options: Any) -> tuple[Endpoint, Endpoint]:
+        """Does the same through a given listener, which it uses up."""
         client = self.resolve(listener.address)
         client.create_qp(**qp_options)
         client.connect(ird=reads, ord=reads)

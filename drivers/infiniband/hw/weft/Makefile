@@ -8,7 +8,8 @@ weft-$(CONFIG_INFINIBAND_USER_ACCESS:m=y) += doorbell.o
 weft-y += $(addprefix engine/, command.o eq.o cq.o rq.o sq.o qp.o region.o access.o atomic.o \
 	  mpa_tx.o mpa_rx.o ddp_tx.o ddp_rx.o rdmap_tx.o rdmap_rx.o responder.o terminate.o)
 
-weft-y += $(addprefix builtin/, link.o rnic.o socket.o streaming.o linger.o runner.o staging.o)
+weft-y += $(addprefix builtin/, link.o rnic.o socket.o streaming.o linger.o runner.o \
+	  receive.o staging.o)
 
 # Stable kernels take backports, so compat.h goes by feature and not by version.
 weft-has = $(shell grep -qw $(2) $(srctree)/include/$(3) && echo -DWEFT_HAS_$(1))

@@ -89,18 +89,32 @@ static void builtin_user_doorbell(struct weft_device *dev, u32 id)
 	weft_runner_run(to_runner(xa_load(&to_link(dev)->eng.qps, id)));
 }
 
+/* A mapping needs whole pages. A few are much cheaper without a vmalloc area. */
+static void *alloc_mappable(size_t size, gfp_t gfp)
+{
+	void *pages = NULL;
+
+	if (get_order(size) <= PAGE_ALLOC_COSTLY_ORDER)
+		pages = alloc_pages_exact(size, gfp | __GFP_NORETRY);
+	return pages ?: __vmalloc(size, gfp);
+}
+
 static int builtin_alloc(struct weft_device *dev, struct weft_buffer *buffer)
 {
 	const gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN;
 
-	buffer->cpu = buffer->mappable ? __vmalloc(buffer->size, gfp) : kvmalloc(buffer->size, gfp);
+	buffer->cpu = buffer->mappable ? alloc_mappable(buffer->size, gfp) :
+					 kvmalloc(buffer->size, gfp);
 	buffer->bus = (uintptr_t)buffer->cpu;
 	return buffer->cpu ? 0 : -ENOMEM;
 }
 
 static void builtin_free(struct weft_device *dev, struct weft_buffer *buffer)
 {
-	kvfree(buffer->cpu);
+	if (buffer->mappable && !is_vmalloc_addr(buffer->cpu))
+		free_pages_exact(buffer->cpu, buffer->size);
+	else
+		kvfree(buffer->cpu);
 }
 
 /* The mapping holds its pages, so they get no new owner while it outlives the buffer. */
@@ -109,8 +123,12 @@ static int builtin_mmap(struct weft_buffer *buffer, struct vm_area_struct *vma)
 	int err = 0;
 
 	vm_flags_set(vma, VM_DONTEXPAND);
-	for (size_t at = 0; at < buffer->size && !err; at += PAGE_SIZE)
-		err = vm_insert_page(vma, vma->vm_start + at, vmalloc_to_page(buffer->cpu + at));
+	for (size_t at = 0; at < buffer->size && !err; at += PAGE_SIZE) {
+		void *cpu = buffer->cpu + at;
+		struct page *page = is_vmalloc_addr(cpu) ? vmalloc_to_page(cpu) : virt_to_page(cpu);
+
+		err = vm_insert_page(vma, vma->vm_start + at, page);
+	}
 	return err;
 }
 

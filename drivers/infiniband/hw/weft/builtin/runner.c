@@ -9,20 +9,19 @@
 
 /* One turn of a stream, after which the others get theirs. */
 #define BURSTS_PER_TURN		16
-#define RX_BYTES_PER_TURN	SZ_1M
 #define NO_MEMORY_RETRY_MS	10
 
 struct workqueue_struct *weft_kernel_wq;
 static struct workqueue_struct *user_wq;
 
 /*
- * Kernel consumers post from completion workers, and ours shares their pool, so
- * it follows them on the same CPU. A process may spin on its CPU while it polls,
- * so its worker goes wherever there is room.
+ * A kernel consumer's worker stays on the posting CPU. It has no higher priority
+ * than the poster, so that it finds a batch: that halves the cost of small I/O.
+ * A process may spin on its CPU while it polls, so its worker goes where there is room.
  */
 int weft_runners_init(void)
 {
-	weft_kernel_wq = alloc_workqueue("weft", WQ_PERCPU | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
+	weft_kernel_wq = alloc_workqueue("weft", WQ_PERCPU | WQ_MEM_RECLAIM, 0);
 	if (!weft_kernel_wq)
 		return -ENOMEM;
 	user_wq = alloc_workqueue("weft_user", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
@@ -47,60 +46,6 @@ void weng_env_wake(struct weng_qp *qp)
 void weng_env_wake_after(struct weng_qp *qp, u32 delay_ms)
 {
 	mod_timer(&to_runner(qp)->timer, jiffies + msecs_to_jiffies(delay_ms) + 1);
-}
-
-/*
- * Feeds an skb to the engine. Fragments that touch are fed as one, which keeps
- * FPDUs whole across the page boundaries of a sender's or a NIC's buffer. They
- * stay mapped: virtual DMA rules out highmem.
- */
-static size_t feed_skb(struct weng_qp *qp, struct sk_buff *skb, u32 offset, size_t len)
-{
-	size_t seen = 0, fed = 0;
-	struct skb_seq_state walk;
-	const u8 *run = NULL;
-
-	skb_prepare_seq_read(skb, offset, offset + len, &walk);
-	while (fed < len) {
-		const u8 *piece = NULL;
-		size_t piece_len = seen < len ? skb_seq_read(seen, &piece, &walk) : 0;
-
-		if (seen != fed && (!piece_len || piece != run + (seen - fed)))
-			fed += weng_mpa_receive(qp, run, seen - fed);
-		if (!piece_len || weng_qp_held(qp))
-			break;
-		if (seen == fed)
-			run = piece;
-		seen += min(piece_len, len - seen);
-	}
-	skb_abort_seq_read(&walk);
-	return fed;
-}
-
-static int receive_skb(read_descriptor_t *desc, struct sk_buff *skb, unsigned int offset,
-		       size_t len)
-{
-	struct weng_qp *qp = desc->arg.data;
-	size_t used;
-
-	weng_qp_lock(qp);
-	used = feed_skb(qp, skb, offset, len);
-	weng_qp_unlock(qp);
-	desc->count -= min(desc->count, used);
-	return used;
-}
-
-/* Called with the socket locked. What a held stream leaves there closes TCP's window. */
-void weft_runner_receive(struct weft_runner *runner, struct sock *sk)
-{
-	read_descriptor_t desc = { .arg.data = &runner->qp, .count = RX_BYTES_PER_TURN };
-
-	if (weng_qp_held(&runner->qp))
-		return;
-	tcp_read_sock(sk, &desc, receive_skb);
-	if (unlikely(!desc.count || tcp_sk(sk)->urg_data))
-		weng_env_wake(&runner->qp);
-	weng_qp_notify(&runner->qp);
 }
 
 /* Takes what the callback left, and then looks for the stream's end. */

@@ -8,6 +8,12 @@ from rig import Link
 RPING_PORT = 7174
 PERFTEST_PORT = 18515
 PERFTEST_ITERATIONS = 40
+HOLD_BACK_REFUSALS = f"""
+    destroy table inet perftest
+    add table inet perftest
+    add chain inet perftest out {{ type filter hook output priority 0; }}
+    add rule inet perftest out tcp sport {PERFTEST_PORT} tcp flags rst tcp sequence 0 drop
+"""
 
 
 def converse(server: Link, serve: str, port: int, client: Link, call: str) -> str:
@@ -39,6 +45,9 @@ def perftest(server: Link, client: Link, command: str) -> None:
     common = f"{command} -R -F -n {PERFTEST_ITERATIONS}"
     serve = f"{common} -d {server.name} --bind_source_ip {server.address}"
     call = f"{common} -d {client.name} {server.address}"
+    # perftest's client races the server's second listen, and crashes when it is refused.
+    # With the refusal dropped, TCP tries again.
+    server.sh(["nft", HOLD_BACK_REFUSALS])
     output = converse(server, serve, PERFTEST_PORT, client, call)
     result = re.search(r"#bytes +#iterations.*\n\s*\d+\s+(\d+)", output)
     assert result and int(result[1]) >= PERFTEST_ITERATIONS, output

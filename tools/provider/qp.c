@@ -13,6 +13,21 @@ DECLARE_DRV_CMD(weft_create_qp, IB_USER_VERBS_CMD_CREATE_QP, empty, weft_uresp_q
 	 IBV_QP_EX_WITH_ATOMIC_CMP_AND_SWP | IBV_QP_EX_WITH_ATOMIC_FETCH_AND_ADD | \
 	 IBV_QP_EX_WITH_LOCAL_INV | IBV_QP_EX_WITH_BIND_MW)
 
+/* libibverbs' command refuses the creation flags, even if there are none. */
+static int qp_create(struct ibv_context *context, struct weft_qp *qp,
+		     struct ibv_qp_init_attr_ex *attr, struct weft_create_qp_resp *resp)
+{
+	struct ibv_qp_init_attr_ex plain = *attr;
+	struct weft_create_qp cmd = {};
+	int err;
+
+	plain.comp_mask &= ~IBV_QP_INIT_ATTR_CREATE_FLAGS;
+	err = ibv_cmd_create_qp_ex(context, &qp->ibv, &plain, &cmd.ibv_cmd, sizeof(cmd),
+				   &resp->ibv_resp, sizeof(*resp));
+	attr->cap = plain.cap;
+	return err;
+}
+
 static int qp_check_attr(const struct ibv_qp_init_attr_ex *attr)
 {
 	const uint32_t known = IBV_QP_INIT_ATTR_PD | IBV_QP_INIT_ATTR_CREATE_FLAGS |
@@ -73,14 +88,11 @@ static struct ibv_qp *weft_create_qp_ex(struct ibv_context *ibcontext,
 	struct weft_context *context = to_context(ibcontext);
 	struct weft_qp *qp = calloc(1, sizeof(*qp));
 	struct weft_create_qp_resp resp = {};
-	struct weft_create_qp cmd = {};
 	int err;
 
 	if (!qp)
 		return NULL;
-	err = qp_check_attr(attr) ?:
-	      ibv_cmd_create_qp_ex(ibcontext, &qp->ibv, attr, &cmd.ibv_cmd, sizeof(cmd),
-				   &resp.ibv_resp, sizeof(resp));
+	err = qp_check_attr(attr) ?: qp_create(ibcontext, qp, attr, &resp);
 	if (err)
 		return weft_fail(err, qp);
 

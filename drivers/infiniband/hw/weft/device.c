@@ -8,6 +8,9 @@
 
 #include "cm.h"
 
+/* In place of an OUI. The bit for local administration is set, so it is no company's. */
+#define WEFT_VENDOR_ID	(0x020000 | WEFT_DRIVER_ID)
+
 /* Every command passes here. @cmd and @resp may be NULL if they carry nothing. */
 int weft_exec(struct weft_device *dev, enum weft_command_opcode opcode, u32 id,
 	      struct weft_command *cmd, struct weft_response *resp)
@@ -68,6 +71,7 @@ static int weft_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 	*attr = (struct ib_device_attr) {
 		.fw_ver = WEFT_RNIC_VERSION,
 		.sys_image_guid = ibdev->node_guid,
+		.vendor_id = WEFT_VENDOR_ID,
 		.device_cap_flags = IB_DEVICE_MEM_MGT_EXTENSIONS | IB_DEVICE_MEM_WINDOW |
 				    IB_DEVICE_MEM_WINDOW_TYPE_2B | IB_DEVICE_SYS_IMAGE_GUID |
 				    IB_DEVICE_PORT_ACTIVE_EVENT,

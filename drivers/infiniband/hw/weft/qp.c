@@ -93,7 +93,7 @@ static int weft_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, stru
 	qp->is_user = udata;
 	qp->owner = current_euid();
 	qp->process = get_task_pid(current, PIDTYPE_TGID);
-	qp->state = IB_QPS_RESET;
+	qp->state = IB_QPS_INIT;	/* as iWARP's Idle state is known */
 	refcount_set(&qp->refs, 1);
 	init_completion(&qp->released);
 

@@ -42,6 +42,7 @@ enum weft_command_opcode {
 	WEFT_CMD_DESTROY_QP,
 	WEFT_CMD_CREATE_REGION,
 	WEFT_CMD_DESTROY_REGION,
+	WEFT_CMD_CHANGE_REGION,
 	/* Connections in streaming mode. */
 	WEFT_CMD_LISTEN = 32,
 	WEFT_CMD_UNLISTEN,
@@ -120,6 +121,7 @@ enum weft_region_kind {
 	WEFT_REGION_WINDOW_2,		/* bound for one queue pair */
 };
 
+/* Also CHANGE_REGION, for a FIXED one. */
 struct weft_cmd_create_region {
 	__le64 addr;			/* FIXED: the address of the first octet */
 	__le64 length;			/* FIXED */

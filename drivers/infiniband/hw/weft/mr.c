@@ -18,15 +18,20 @@ u8 weft_access_from_ib(int access)
 	       (access & IB_ACCESS_MW_BIND ? WEFT_ACCESS_BIND : 0);
 }
 
-static int region_create(struct ib_pd *pd, enum weft_region_kind kind, struct weft_command *cmd,
+/* Changes the region that *@stag names, or creates one if that is 0. */
+static int region_define(struct ib_pd *pd, enum weft_region_kind kind, struct weft_command *cmd,
 			 u32 *stag)
 {
+	struct weft_device *dev = to_weft(pd->device);
 	struct weft_response resp;
 	int err;
 
 	cmd->region.kind = kind;
 	cmd->region.pd = cpu_to_le32(to_weft_pd(pd)->id);
-	err = weft_exec(to_weft(pd->device), WEFT_CMD_CREATE_REGION, 0, cmd, &resp);
+	if (*stag)
+		return weft_exec(dev, WEFT_CMD_CHANGE_REGION, *stag, cmd, NULL);
+
+	err = weft_exec(dev, WEFT_CMD_CREATE_REGION, 0, cmd, &resp);
 	if (!err)
 		*stag = le32_to_cpu(resp.stag);
 	return err;
@@ -122,7 +127,7 @@ static int umem_register(const struct user_range *range, struct ib_umem *umem, u
 	cmd.region.extents = cpu_to_le64(list->bus);
 	cmd.region.nr_extents = cpu_to_le32(count);
 	cmd.region.access = weft_access_from_ib(range->access);
-	err = region_create(range->pd, WEFT_REGION_FIXED, &cmd, stag);
+	err = region_define(range->pd, WEFT_REGION_FIXED, &cmd, stag);
 	weft_buffer_destroy(dev, list);
 	return err;
 }
@@ -169,7 +174,7 @@ static struct ib_mr *weft_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u
 	return mr_finish(dev, mr, PTR_ERR_OR_ZERO(umem));
 }
 
-/* The successor is made first, so that a failure leaves the region as it was. */
+/* The new pages are pinned first, so that a failure leaves the region as it was. */
 static struct ib_mr *weft_rereg_user_mr(struct ib_mr *ibmr, int change, u64 start, u64 length,
 					u64 iova, int access, struct ib_pd *pd,
 					struct ib_udata *udata)
@@ -184,8 +189,6 @@ static struct ib_mr *weft_rereg_user_mr(struct ib_mr *ibmr, int change, u64 star
 		.access = change & IB_MR_REREG_ACCESS ? access : mr->access,
 	};
 	struct ib_umem *umem;
-	u32 stag;
-	int err;
 
 	if (change & ~IB_MR_REREG_SUPPORTED)
 		return ERR_PTR(-EOPNOTSUPP);
@@ -193,21 +196,13 @@ static struct ib_mr *weft_rereg_user_mr(struct ib_mr *ibmr, int change, u64 star
 	if (!moves && mr->umem->owning_mm != current->mm)
 		return ERR_PTR(-EINVAL);
 
-	umem = user_range_register(&range, &stag);
+	umem = user_range_register(&range, &ibmr->lkey);
 	if (IS_ERR(umem))
 		return ERR_CAST(umem);
-
-	err = region_destroy(ibmr->device, ibmr->lkey);
-	if (err) {
-		region_destroy(ibmr->device, stag);
-	} else {
-		swap(mr->umem, umem);
-		mr->access = range.access;
-		ibmr->lkey = stag;
-		ibmr->rkey = stag;
-	}
-	ib_umem_release(umem);
-	return err ? ERR_PTR(err) : NULL;
+	ib_umem_release(mr->umem);
+	mr->umem = umem;
+	mr->access = range.access;
+	return NULL;
 }
 
 /* Bus addresses name all of the kernel's memory, so no peer may use them. */
@@ -247,7 +242,7 @@ static struct ib_mr *weft_alloc_mr(struct ib_pd *pd, enum ib_mr_type type, u32 m
 	mr->extents = weft_buffer_create(dev, max_extents * sizeof(struct weft_extent), NULL, NULL);
 	if (!mr->extents)
 		return mr_finish(dev, mr, -ENOMEM);
-	return mr_finish(dev, mr, region_create(pd, WEFT_REGION_FAST, &cmd, &mr->ibmr.lkey));
+	return mr_finish(dev, mr, region_define(pd, WEFT_REGION_FAST, &cmd, &mr->ibmr.lkey));
 }
 
 /* Extents may start and end anywhere, so gaps need no special case. */
@@ -295,7 +290,7 @@ static int weft_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 
 	if (!atomic_add_unless(&dev->nr_mws, 1, WEFT_MAX_MW))
 		return -ENOMEM;
-	err = region_create(ibmw->pd, ibmw->type == IB_MW_TYPE_1 ? WEFT_REGION_WINDOW_1 :
+	err = region_define(ibmw->pd, ibmw->type == IB_MW_TYPE_1 ? WEFT_REGION_WINDOW_1 :
 								   WEFT_REGION_WINDOW_2,
 			    &cmd, &ibmw->rkey);
 	if (err)

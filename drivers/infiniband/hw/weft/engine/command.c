@@ -94,6 +94,8 @@ int weng_command(struct weng *eng, const struct weft_command *cmd, struct weft_r
 		return weng_qp_destroy(eng, id);
 	case WEFT_CMD_CREATE_REGION:
 		return weng_region_create(eng, &cmd->region, &resp->stag);
+	case WEFT_CMD_CHANGE_REGION:
+		return weng_region_change(eng, id, &cmd->region);
 	case WEFT_CMD_DESTROY_REGION:
 		return weng_region_destroy(eng, id);
 	default:

@@ -105,6 +105,7 @@ void weng_qp_first_fpdu(struct weng_qp *qp);
 
 /* region.c */
 int weng_region_create(struct weng *eng, const struct weft_cmd_create_region *cmd, __le32 *stag);
+int weng_region_change(struct weng *eng, u32 stag, const struct weft_cmd_create_region *cmd);
 int weng_region_destroy(struct weng *eng, u32 stag);
 bool weng_region_register(struct weng_qp *qp, const struct weft_send_entry *entry);
 bool weng_region_bind(struct weng_qp *qp, const struct weft_send_entry *entry);

@@ -99,8 +99,7 @@ int weng_region_create(struct weng *eng, const struct weft_cmd_create_region *cm
 	region->pd = le32_to_cpu(cmd->pd);
 	rwlock_init(&region->lock);
 
-	/* Twice the limit: a region is re-registered by making its successor first. */
-	if (atomic_inc_return(&eng->nr_regions) <= 2 * WEFT_MAX_MR + WEFT_MAX_MW)
+	if (atomic_inc_return(&eng->nr_regions) <= WEFT_MAX_MR + WEFT_MAX_MW)
 		err = region_prepare(eng, region, cmd);
 	if (!err)
 		err = region_publish(eng, region);
@@ -110,6 +109,46 @@ int weng_region_create(struct weng *eng, const struct weft_cmd_create_region *cm
 	}
 	*stag = cpu_to_le32(region->stag);
 	return 0;
+}
+
+/* Leaves the old extents in @next. */
+static int region_take_over(struct weng_region *region, struct weng_region *next)
+{
+	struct weng_extent *old = region->extents;
+
+	lockdep_assert_held_write(&region->lock);
+	if (atomic_read(&region->windows))
+		return -EBUSY;
+
+	region->pd = next->pd;
+	region->access = next->access;
+	region->addr = next->addr;
+	region->length = next->length;
+	region->capacity = next->capacity;
+	region->nr_extents = next->nr_extents;
+	region->extents = next->extents;
+	next->extents = old;
+	return 0;
+}
+
+/* The STag stays, since peers and posted requests hold it. A failure changes nothing. */
+int weng_region_change(struct weng *eng, u32 stag, const struct weft_cmd_create_region *cmd)
+{
+	struct weng_region *region = xa_load(&eng->regions, stag >> WEFT_STAG_KEY_BITS);
+	struct weng_region next = { .kind = WEFT_REGION_FIXED, .pd = le32_to_cpu(cmd->pd) };
+	int err;
+
+	if (!region || region->kind != WEFT_REGION_FIXED)
+		return -EINVAL;
+
+	err = region_prepare(eng, &next, cmd);
+	if (!err) {
+		write_lock_bh(&region->lock);
+		err = region_take_over(region, &next);
+		write_unlock_bh(&region->lock);
+	}
+	kvfree(next.extents);
+	return err;
 }
 
 static void region_revoke(struct weng_region *region)

@@ -114,23 +114,26 @@ static int weft_req_notify_cq(struct ibv_cq *ibcq, int solicited_only)
 	return 0;
 }
 
-/* Voids what a destroyed queue pair left behind, and waits for its pollers. */
+/* Removes a queue pair's entries, by moving older ones up, and waits for its pollers. */
 void weft_cq_purge(struct weft_cq *cq, struct weft_qp *qp)
 {
-	uint32_t producer;
+	uint32_t freed = 0;
 
 	pthread_spin_lock(&cq->lock);
-	producer = weft_ring_load(&cq->ring.header->producer);
-	for (uint32_t i = cq->consumer; i != producer; i++) {
-		struct weft_cq_entry *cqe = weft_ring_entry(&cq->ring, i);
+	for (uint32_t i = weft_ring_load(&cq->ring.header->producer); i-- != cq->consumer;) {
+		const struct weft_cq_entry *cqe = weft_ring_entry(&cq->ring, i);
 		uint64_t wr_id;
 
-		if (le32toh(cqe->qp) != qp->ibv.qp.qp_num)
+		if (le32toh(cqe->qp) != qp->ibv.qp.qp_num) {
+			memmove(weft_ring_entry(&cq->ring, i + freed), cqe, sizeof(*cqe));
 			continue;
+		}
 		if (cqe->opcode >= WEFT_OP_RECEIVE)
 			weft_rq_release_tag(qp, le32toh(cqe->tag), &wr_id);
-		cqe->qp = 0;
+		freed++;
 	}
+	cq->consumer += freed;
+	weft_ring_store(&cq->ring.header->consumer, cq->consumer);
 	pthread_spin_unlock(&cq->lock);
 }
 

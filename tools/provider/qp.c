@@ -57,6 +57,15 @@ static int qp_init_queues(struct weft_qp *qp, const struct weft_uresp_qp *where,
 	return where->rq.depth ? weft_rq_init(&qp->rq, &qp->map, &where->rq) : 0;
 }
 
+static void qp_purge_cqs(struct weft_qp *qp)
+{
+	const struct ibv_qp *ibqp = &qp->ibv.qp;
+
+	weft_cq_purge(to_cq(ibqp->send_cq), qp);
+	if (ibqp->recv_cq != ibqp->send_cq)
+		weft_cq_purge(to_cq(ibqp->recv_cq), qp);
+}
+
 static int weft_destroy_qp(struct ibv_qp *ibqp)
 {
 	struct weft_context *context = to_context(ibqp->context);
@@ -66,9 +75,7 @@ static int weft_destroy_qp(struct ibv_qp *ibqp)
 	pthread_rwlock_rdlock(&context->numbers);
 	err = ibv_cmd_destroy_qp(ibqp);
 	if (!err) {
-		weft_cq_purge(to_cq(ibqp->send_cq), qp);
-		if (ibqp->recv_cq != ibqp->send_cq)
-			weft_cq_purge(to_cq(ibqp->recv_cq), qp);
+		qp_purge_cqs(qp);
 		__atomic_store_n(&context->qps[ibqp->qp_num], NULL, __ATOMIC_RELEASE);
 	}
 	pthread_rwlock_unlock(&context->numbers);
@@ -135,11 +142,23 @@ static struct ibv_qp *weft_create_qp(struct ibv_pd *pd, struct ibv_qp_init_attr 
 	return qp;
 }
 
+/* The RNIC has skipped all that was posted. */
+static void qp_forget_requests(struct weft_qp *qp)
+{
+	qp_purge_cqs(qp);
+	__atomic_store_n(&qp->sq.polled, qp->sq.posted, __ATOMIC_RELEASE);
+	if (!qp->ibv.qp.srq)
+		weft_rq_forget(&qp->rq);
+}
+
 static int weft_modify_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask)
 {
 	struct ibv_modify_qp cmd = {};
+	int err = ibv_cmd_modify_qp(qp, attr, mask, &cmd, sizeof(cmd));
 
-	return ibv_cmd_modify_qp(qp, attr, mask, &cmd, sizeof(cmd));
+	if (!err && mask & IBV_QP_STATE && attr->qp_state == IBV_QPS_RESET)
+		qp_forget_requests(to_qp(qp));
+	return err;
 }
 
 static int weft_query_qp(struct ibv_qp *qp, struct ibv_qp_attr *attr, int mask,

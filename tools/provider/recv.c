@@ -22,6 +22,15 @@ int weft_rq_init(struct weft_rq *rq, const struct weft_map *map, const struct we
 	return rq->tags ? 0 : ENOMEM;
 }
 
+/* Frees every tag. */
+void weft_rq_forget(struct weft_rq *rq)
+{
+	pthread_spin_lock(&rq->lock);
+	rq->first_free = TAG_NONE;
+	rq->first_unused = 0;
+	pthread_spin_unlock(&rq->lock);
+}
+
 static uint32_t rq_take_tag(struct weft_rq *rq)
 {
 	uint32_t tag = rq->first_free;

@@ -150,6 +150,7 @@ void weft_cq_purge(struct weft_cq *cq, struct weft_qp *qp);
 
 /* recv.c */
 int weft_rq_init(struct weft_rq *rq, const struct weft_map *map, const struct weft_uring *where);
+void weft_rq_forget(struct weft_rq *rq);
 bool weft_rq_release_tag(struct weft_qp *qp, uint32_t tag, uint64_t *wr_id);
 
 /* send.c */

@@ -54,6 +54,7 @@ enum weft_command_opcode {
 	WEFT_CMD_CLOSE_STREAM,
 	WEFT_CMD_ABORT_STREAM,
 	WEFT_CMD_ATTACH,
+	WEFT_CMD_RESET_QP,		/* drops its stream and its requests */
 };
 
 enum weft_command_status {

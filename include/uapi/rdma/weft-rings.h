@@ -140,7 +140,7 @@ enum weft_wc_status {
 #define WEFT_CAUSE_LOST		0x00030000	/* the connection broke */
 
 struct weft_cq_entry {
-	__le32 qp;			/* software sets 0 to void the entry */
+	__le32 qp;
 	__le32 tag;			/* the send ring index, or the receive's tag */
 	__le32 length;
 	union {

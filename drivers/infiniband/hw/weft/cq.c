@@ -217,20 +217,26 @@ static int weft_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags how)
 	return missed && how & IB_CQ_REPORT_MISSED_EVENTS;
 }
 
-/* Voids what a destroyed kernel queue pair left behind, and waits for its pollers. */
+/* Removes a kernel queue pair's entries, by moving older ones up, and waits for its pollers. */
 void weft_cq_purge(struct weft_cq *cq, struct weft_qp *qp)
 {
+	u32 freed = 0;
+
 	spin_lock_irq(&cq->lock);
-	for (u32 i = 0, waiting = cq_waiting(cq); i < waiting; i++) {
-		struct weft_cq_entry *cqe = weft_ring_entry(&cq->ring, cq->consumer + i);
+	for (u32 i = cq->consumer + cq_waiting(cq); i-- != cq->consumer;) {
+		const struct weft_cq_entry *cqe = weft_ring_entry(&cq->ring, i);
 		u64 wr_id;
 
-		if (le32_to_cpu(cqe->qp) != qp->ibqp.qp_num)
+		if (le32_to_cpu(cqe->qp) != qp->ibqp.qp_num) {
+			memmove(weft_ring_entry(&cq->ring, i + freed), cqe, sizeof(*cqe));
 			continue;
+		}
 		if (cqe->opcode >= WEFT_OP_RECEIVE)
 			weft_rq_release_tag(qp, le32_to_cpu(cqe->tag), &wr_id);
-		cqe->qp = 0;
+		freed++;
 	}
+	cq->consumer += freed;
+	weft_ring_store(&cq->ring.header->consumer, cq->consumer);
 	spin_unlock_irq(&cq->lock);
 }
 

@@ -1,6 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Queue pairs: creation, the states that consumers see, events and destruction. */
 #include <linux/cred.h>
+#include <linux/wait_bit.h>
 
 #include "cm.h"
 
@@ -128,8 +129,6 @@ static int qp_set_state(struct weft_qp *qp, enum ib_qp_state state)
 		weft_exec(to_weft(qp->ibqp.device), WEFT_CMD_CLOSE_QP, qp->ibqp.qp_num, NULL, NULL);
 	} else if (state == IB_QPS_ERR || (state == IB_QPS_SQD && qp->state != IB_QPS_SQD)) {
 		weft_qp_abort(qp);
-	} else if (state == IB_QPS_RESET) {
-		return qp->state == IB_QPS_RESET ? 0 : -EOPNOTSUPP;
 	} else if (state > IB_QPS_SQD) {
 		return -EINVAL;
 	} else if (state < IB_QPS_RTS && qp->state < IB_QPS_RTS) {
@@ -139,6 +138,64 @@ static int qp_set_state(struct weft_qp *qp, enum ib_qp_state state)
 	if (qp->conn)
 		weft_conn_run(qp->conn);
 	return 0;
+}
+
+/* Ends the connection, which raises the event on which iw_cm lets go. Nothing is flushed. */
+static int qp_retire(struct weft_qp *qp)
+{
+	struct weft_device *dev = to_weft(qp->ibqp.device);
+	unsigned int noio = weft_cm_lock(dev);
+	bool busy = qp->retiring;
+
+	WRITE_ONCE(qp->retiring, true);
+	WRITE_ONCE(qp->state, IB_QPS_ERR);
+	if (qp->conn)
+		weft_conn_run(qp->conn);
+	weft_cm_unlock(dev, noio);
+	return busy ? -EBUSY : 0;
+}
+
+/* For a kernel consumer; the provider does the same for a process. */
+static void qp_forget_requests(struct weft_qp *qp)
+{
+	struct ib_qp *ibqp = &qp->ibqp;
+
+	if (qp->is_user)
+		return;
+	weft_cq_purge(to_weft_cq(ibqp->send_cq), qp);
+	if (ibqp->recv_cq != ibqp->send_cq)
+		weft_cq_purge(to_weft_cq(ibqp->recv_cq), qp);
+	WRITE_ONCE(qp->sq.polled, READ_ONCE(qp->sq.producer));
+	if (!ibqp->srq)
+		weft_rq_forget(&qp->rq);
+}
+
+/* Neither the old connection's id nor an event of it may reach the queue pair afterwards. */
+static int qp_reset(struct weft_qp *qp)
+{
+	struct weft_device *dev = to_weft(qp->ibqp.device);
+	int err = qp_retire(qp);
+	unsigned int noio;
+
+	if (err)
+		return err;
+	wait_var_event(&qp->refs, refcount_read(&qp->refs) == 1);
+
+	noio = weft_cm_lock(dev);
+	err = weft_exec(dev, WEFT_CMD_RESET_QP, qp->ibqp.qp_num, NULL, NULL);
+	local_bh_disable();
+	weft_interrupt(dev, WEFT_ASYNC_VECTOR);
+	local_bh_enable();
+	qp_forget_requests(qp);
+
+	qp->used = false;
+	qp->terms = (struct weft_mpa_terms) {};
+	WRITE_ONCE(qp->got_first_fpdu, false);
+	WRITE_ONCE(qp->stopped, false);
+	WRITE_ONCE(qp->retiring, false);
+	WRITE_ONCE(qp->state, err ? IB_QPS_ERR : IB_QPS_RESET);
+	weft_cm_unlock(dev, noio);
+	return err;
 }
 
 static int weft_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
@@ -152,6 +209,8 @@ static int weft_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 		return -EOPNOTSUPP;
 	if (!(mask & IB_QP_STATE))
 		return 0;
+	if (attr->qp_state == IB_QPS_RESET)
+		return qp_reset(to_weft_qp(ibqp));
 
 	noio = weft_cm_lock(dev);
 	err = qp_set_state(to_weft_qp(ibqp), attr->qp_state);
@@ -217,28 +276,22 @@ static void weft_iw_rem_ref(struct ib_qp *ibqp)
 
 	if (refcount_dec_and_test(&qp->refs))
 		complete(&qp->released);
+	/* For qp_reset(). Only the address is used, so the queue pair may be gone. */
+	smp_mb(); /* pairs with wait_var_event() */
+	wake_up_var(&qp->refs);
 }
 
 static int weft_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 {
 	struct weft_device *dev = to_weft(ibqp->device);
 	struct weft_qp *qp = to_weft_qp(ibqp);
-	unsigned int noio;
 
-	/* Ending the connection raises the event on which iw_cm lets go. */
-	noio = weft_cm_lock(dev);
-	WRITE_ONCE(qp->destroying, true);
-	qp_set_state(qp, IB_QPS_ERR);
-	weft_cm_unlock(dev, noio);
+	qp_retire(qp);
 	weft_iw_rem_ref(ibqp);
 	wait_for_completion(&qp->released);
 
 	weft_exec(dev, WEFT_CMD_DESTROY_QP, ibqp->qp_num, NULL, NULL);
-	if (!qp->is_user) {
-		weft_cq_purge(to_weft_cq(ibqp->send_cq), qp);
-		if (ibqp->recv_cq != ibqp->send_cq)
-			weft_cq_purge(to_weft_cq(ibqp->recv_cq), qp);
-	}
+	qp_forget_requests(qp);
 	qp_release(dev, qp);
 	return 0;
 }
@@ -248,7 +301,7 @@ static void qp_tell_consumer(struct weft_qp *qp, enum ib_event_type type)
 	struct ib_qp *ibqp = &qp->ibqp;
 	struct ib_event event = { .device = ibqp->device, .element.qp = ibqp, .event = type };
 
-	if (ibqp->event_handler && !READ_ONCE(qp->destroying))
+	if (ibqp->event_handler && !READ_ONCE(qp->retiring))
 		ibqp->event_handler(&event, ibqp->qp_context);
 }
 

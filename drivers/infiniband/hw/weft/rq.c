@@ -23,9 +23,18 @@ int weft_rq_init(struct weft_rq *rq, u32 max_wr, u32 max_sge, bool is_user)
 	rq->tags = kvmalloc_array(rq->ring.depth, sizeof(*rq->tags), GFP_KERNEL);
 	if (!rq->tags)
 		return -ENOMEM;
+	weft_rq_forget(rq);
+	return 0;
+}
+
+/* Frees every tag of a kernel consumer's queue. */
+void weft_rq_forget(struct weft_rq *rq)
+{
+	spin_lock_irq(&rq->lock);
+	rq->first_free = 0;
 	for (u32 tag = 0; tag < rq->ring.depth; tag++)
 		rq->tags[tag].next_free = tag + 1;
-	return 0;
+	spin_unlock_irq(&rq->lock);
 }
 
 void weft_rq_cleanup(struct weft_rq *rq)

@@ -178,7 +178,7 @@ struct weft_qp {
 	bool stopped;
 
 	enum ib_qp_state state;
-	bool destroying;
+	bool retiring;			/* it is being reset or destroyed */
 	bool used;			/* it has been given to a connection */
 	struct weft_conn *conn;
 	u32 conn_id;
@@ -260,6 +260,7 @@ void weft_cq_purge(struct weft_cq *cq, struct weft_qp *qp);
 /* rq.c */
 extern const struct ib_device_ops weft_rq_ops;
 int weft_rq_init(struct weft_rq *rq, u32 max_wr, u32 max_sge, bool is_user);
+void weft_rq_forget(struct weft_rq *rq);
 void weft_rq_cleanup(struct weft_rq *rq);
 bool weft_rq_release_tag(struct weft_qp *qp, u32 tag, u64 *wr_id);
 void weft_srq_limit_reached(struct weft_srq *srq);

@@ -111,6 +111,7 @@ void weft_linger_end_all(struct weft_link *link);
 int weft_runners_init(void);
 void weft_runners_exit(void);
 void weft_runner_run(struct weft_runner *runner);
+void weft_runner_reset(struct weft_runner *runner);
 int weft_runner_attach(struct weft_runner *runner, struct weft_stream *stream,
 		       const struct weft_cmd_stream *cmd);
 

@@ -203,6 +203,16 @@ int weft_runner_attach(struct weft_runner *runner, struct weft_stream *stream,
 	return err;
 }
 
+void weft_runner_reset(struct weft_runner *runner)
+{
+	mutex_lock(&runner->mutex);
+	weng_qp_discard(&runner->qp);
+	if (runner->stream)
+		runner_detach(runner);
+	weng_qp_reset(&runner->qp);
+	mutex_unlock(&runner->mutex);
+}
+
 struct weng_qp *weng_env_alloc_qp(struct weng *eng)
 {
 	struct weft_runner *runner = kzalloc(sizeof(*runner), GFP_KERNEL_ACCOUNT);

@@ -201,6 +201,16 @@ static int cmd_attach(struct weft_link *link, u32 id, struct weft_stream *stream
 	return err;
 }
 
+static int cmd_reset_qp(struct weft_link *link, u32 id)
+{
+	struct weng_qp *qp = xa_load(&link->eng.qps, id);
+
+	if (!qp)
+		return -EINVAL;
+	weft_runner_reset(to_runner(qp));
+	return 0;
+}
+
 static int stream_command(struct weft_link *link, u32 id, const struct weft_command *cmd,
 			  struct weft_response *resp)
 {
@@ -241,6 +251,8 @@ int weft_streaming_command(struct weft_link *link, const struct weft_command *cm
 		return cmd_accept(link, id, le32_to_cpu(cmd->listener), resp);
 	case WEFT_CMD_CONNECT:
 		return cmd_connect(link, id, &cmd->open);
+	case WEFT_CMD_RESET_QP:
+		return cmd_reset_qp(link, id);
 	default:
 		return stream_command(link, id, cmd, resp);
 	}

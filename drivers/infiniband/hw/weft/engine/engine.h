@@ -236,6 +236,7 @@ struct weng_qp {
 	bool crc;
 	bool abortive;			/* how the stream is to end, once stopped */
 	bool broken;			/* a ring is corrupt or a CQ full */
+	bool discarded;			/* what is in its rings is not to be flushed */
 	struct weng_cursor cursor;
 	u32 ird;
 	u32 ord;
@@ -266,6 +267,9 @@ void weng_destroy(struct weng *eng);
 int weng_command(struct weng *eng, const struct weft_command *cmd, struct weft_response *resp);
 int weng_qp_attach(struct weng_qp *qp, const struct weft_mpa_terms *terms);
 void weng_qp_service(struct weng_qp *qp);
+/* RESET_QP is these two. The host lets go of the stream between them. */
+void weng_qp_discard(struct weng_qp *qp);
+void weng_qp_reset(struct weng_qp *qp);
 
 /* This one may be called in any context. */
 void weng_srq_doorbell(struct weng_srq *srq);

@@ -68,7 +68,7 @@ int weng_qp_destroy(struct weng *eng, u32 id)
 	if (!qp)
 		return -EINVAL;
 
-	weng_qp_close(eng, id, true);
+	weng_qp_discard(qp);
 	xa_erase(&eng->qps, id);
 	weng_env_retire_qp(qp);
 	weng_source_cancel(&qp->events);
@@ -102,10 +102,13 @@ void weng_qp_notify(struct weng_qp *qp)
 	weng_eq_flush(qp->events.eq);
 }
 
+/* A receive that was taken from an SRQ always completes, so that its tag comes back. */
 static void qp_flush(struct weng_qp *qp)
 {
-	weng_sq_flush(qp);
-	weng_rq_flush(qp);
+	if (!qp->discarded)
+		weng_sq_flush(qp);
+	if (!qp->discarded || qp->srq)
+		weng_rq_flush(qp);
 }
 
 /* Enters the last state. The caller has made sure that it is not there yet. */
@@ -125,6 +128,59 @@ void weng_qp_stop(struct weng_qp *qp, u32 cause)
 	weng_env_wake(qp);
 }
 
+/* Consumers drain straight after a disconnect, and that is no abort. */
+static void qp_stop_now(struct weng_qp *qp)
+{
+	qp->abortive = qp->state != WENG_QP_CLOSING;
+	weng_qp_stop(qp, 0);
+}
+
+/* Stops it without the flush, for which a CQ need not have room. */
+void weng_qp_discard(struct weng_qp *qp)
+{
+	weng_qp_lock(qp);
+	qp->discarded = true;
+	if (qp->state != WENG_QP_STOPPED)
+		qp_stop_now(qp);
+	weng_qp_unlock(qp);
+	weng_source_cancel(&qp->events);
+	weng_qp_notify(qp);
+}
+
+/* The indices run on, past whatever has been posted. */
+static void qp_skip_posted(struct weng_qp *qp)
+{
+	struct weft_ring sq = qp->sq.ring;
+	u32 end = weft_ring_load(&sq.header->producer);
+
+	qp->sq = (struct weng_sq) { .ring = sq, .done = end, .next = end, .end = end };
+	weft_ring_store(&sq.header->flags, 0);
+	if (qp->srq)
+		return;
+	qp->rq.consumer = weft_ring_load(&qp->rq.ring.header->producer);
+	weft_ring_store(&qp->rq.ring.header->flags, 0);
+}
+
+/* Makes a discarded queue pair idle again. */
+void weng_qp_reset(struct weng_qp *qp)
+{
+	kfree(qp->awaited);
+
+	weng_qp_lock(qp);
+	qp_skip_posted(qp);
+	memset(&qp->tx, 0, sizeof(qp->tx));
+	memset(&qp->rx, 0, sizeof(qp->rx));
+	qp->awaited = NULL;
+	qp->awaited_fifo = (struct weng_fifo) {};
+	qp->owed_fifo = (struct weng_fifo) {};
+	qp->cause = 0;
+	qp->abortive = false;
+	qp->broken = false;
+	qp->discarded = false;
+	WRITE_ONCE(qp->state, WENG_QP_IDLE);
+	weng_qp_unlock(qp);
+}
+
 int weng_qp_close(struct weng *eng, u32 id, bool abortive)
 {
 	struct weng_qp *qp = xa_load(&eng->qps, id);
@@ -136,9 +192,7 @@ int weng_qp_close(struct weng *eng, u32 id, bool abortive)
 	if (qp->state == WENG_QP_STOPPED) {
 		qp_flush(qp);
 	} else if (abortive || qp->state == WENG_QP_IDLE) {
-		/* Consumers drain straight after a disconnect, and that is no abort. */
-		qp->abortive = qp->state != WENG_QP_CLOSING;
-		weng_qp_stop(qp, 0);
+		qp_stop_now(qp);
 	} else if (qp->state == WENG_QP_RUNNING) {
 		weng_sq_refresh(qp);
 		WRITE_ONCE(qp->state, WENG_QP_CLOSING);

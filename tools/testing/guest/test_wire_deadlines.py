@@ -5,6 +5,7 @@ import errno
 import signal
 import time
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
 
 import pytest
 
@@ -31,7 +32,8 @@ def trickle(peer, frame):
     for octet in frame.encode()[: int(PATIENCE_S)]:
         if not peer.silent(1):
             return
-        peer.put(bytes([octet]))
+        with suppress(ConnectionError):  # The deadline may have passed just now.
+            peer.put(bytes([octet]))
     pytest.fail("each octet extends the deadline")
 
 

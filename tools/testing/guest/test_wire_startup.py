@@ -126,7 +126,6 @@ def test_listener_outlives_callers_that_hang_up(stage, how):
 def test_half_a_reply_and_a_close_has_one_outcome(stage, how):
     c = stage.outgoing()
     c.peer.put(mpa.reply().encode()[:18])
-    time.sleep(QUIET_S)  # A reset would discard what weft has not read.
     c.peer.hang_up(how)
     assert c.end.event().kind in (Cm.CONNECT_ERROR, Cm.REJECTED)
     assert not c.end.has_event()

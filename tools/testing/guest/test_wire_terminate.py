@@ -164,6 +164,14 @@ def test_terminate_as_siw_writes_it(stage, kind, cause, verdict):
     check_outcome(c, posted, cause, posted[2], verdict[0])
 
 
+@rows("PEER-3")
+def test_crc_error_as_siw_writes_it(stage):
+    c = stage.connect()
+    posted, _ = outstanding(c, [])
+    c.peer.send(rdmap.terminate("0/2/02"))
+    check_outcome(c, posted, "2/0/02")
+
+
 WELL_FORMED = rdmap.terminate("1/1/00", rdmap.write(0x200, 0, bytes(8)))
 MALFORMED = {
     "empty": WELL_FORMED.but(payload=b""),

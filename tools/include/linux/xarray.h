@@ -1,0 +1,23 @@
+/* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
+#ifndef _TOOLS_LINUX_XARRAY_H
+#define _TOOLS_LINUX_XARRAY_H
+
+#include <linux/types.h>
+
+/* An array that is sorted by index. */
+struct xarray {
+	struct xa_slot *slots;
+	size_t count;
+};
+
+void xa_init(struct xarray *xa);
+void xa_destroy(struct xarray *xa);
+void *xa_load(const struct xarray *xa, unsigned long index);
+int xa_insert(struct xarray *xa, unsigned long index, void *entry, unsigned int flags);
+void *xa_erase(struct xarray *xa, unsigned long index);
+void *xa_at_or_after(const struct xarray *xa, unsigned long *index);
+
+#define xa_for_each(xa, index, entry) \
+	for (index = 0; (entry = xa_at_or_after(xa, &index)); index++)
+
+#endif

@@ -186,7 +186,6 @@ static void only_a_type_2_window_keeps_to_its_stream(struct kunit *test)
 	u32 stag = succeed(rig, connect_with_key(test));
 
 	must_equal(host_command(rig->host, WEFT_CMD_DESTROY_QP, rig->qp->id, NULL), 0);
-	expect_event(rig, 0, WEFT_EVENT_QP_STOPPED, rig->host->last_id);
 	/* The next queue pair gets the same id. */
 	rig->host->last_id--;
 	rig_use_qp(rig, (struct host_qp_config) { rig->send_cq, rig->recv_cq });
@@ -323,11 +322,14 @@ static void a_window_keeps_its_region_and_is_no_local_key(struct kunit *test)
 	struct rig *rig = rig_connect(test, 0);
 	struct host_request request = make_key(rig, WEFT_REGION_WINDOW_1, HOST_PD);
 	struct host_sge sge = { KEY_TO, 8, request.stag };
+	const struct weft_command none = {};
 	struct host *host = rig->host;
 
 	request.access = HOST_ANY_ACCESS;
 	succeed(rig, request);
 	KUNIT_EXPECT_EQ(test, host_command(host, WEFT_CMD_DESTROY_REGION, RIG_STAG, NULL), -EBUSY);
+	KUNIT_EXPECT_EQ(test, host_command(host, WEFT_CMD_CHANGE_REGION, RIG_STAG, &none), -EBUSY);
+	KUNIT_EXPECT_EQ(test, host_command(host, WEFT_CMD_CHANGE_REGION, sge.stag, &none), -EINVAL);
 	expect_writable(rig, request.stag, KEY_TO);
 	rig_post(rig, (struct host_request) { .sges = &sge, .num_sge = 1 });
 	expect_local_fault(rig, 1, WEFT_WC_LOCAL_PROTECTION);

@@ -36,6 +36,7 @@ static void refuses_unknown_commands_and_objects(struct kunit *test)
 	static const u32 opcodes[] = {
 		WEFT_CMD_RESIZE_CQ, WEFT_CMD_DESTROY_CQ, WEFT_CMD_ARM_SRQ, WEFT_CMD_DESTROY_SRQ,
 		WEFT_CMD_CLOSE_QP, WEFT_CMD_ABORT_QP, WEFT_CMD_DESTROY_QP, WEFT_CMD_DESTROY_REGION,
+		WEFT_CMD_CHANGE_REGION,
 	};
 
 	KUNIT_EXPECT_EQ(test, run(test, 0, 1, NULL), -EOPNOTSUPP);

@@ -258,6 +258,32 @@ static void destruction_stops_a_response_that_is_awaited(struct kunit *test)
 	expect_placed(rig, 0, 0);
 }
 
+/* Rows: SEC-3 */
+static void a_change_applies_at_once_or_not_at_all(struct kunit *test)
+{
+	struct rig *rig = rig_connect(test, 0);
+	struct weft_extent *extent = host_alloc(rig->host, sizeof(*extent));
+	struct weft_command cmd = { .region = {
+		.length = cpu_to_le64(9),
+		.extents = cpu_to_le64(host_bus(rig->host, extent)),
+		.nr_extents = cpu_to_le32(1),
+		.pd = cpu_to_le32(HOST_PD),
+		.access = WEFT_ACCESS_REMOTE_WRITE,
+	} };
+
+	*extent = host_extent(rig->host, rig->memory + 251, 8);
+	KUNIT_EXPECT_EQ(test, host_command(rig->host, WEFT_CMD_CHANGE_REGION, RIG_STAG, &cmd),
+			-EINVAL);
+	peer_send(rig, 251, HEX_WRITE, RIG_STAG, RIG_TO);
+
+	cmd.region.length = cpu_to_le64(8);
+	KUNIT_EXPECT_EQ(test, host_command(rig->host, WEFT_CMD_CHANGE_REGION, RIG_STAG, &cmd), 0);
+	peer_send(rig, 8, HEX_WRITE, RIG_STAG, 0ULL);
+	peer_send(rig, 8, HEX_WRITE, RIG_STAG, RIG_TO + 300);
+	expect_terminate(rig, 0x1101, ECHO_DDP);
+	expect_placed(rig, 0, 251 + 8);
+}
+
 /* Rows: SEC-5 */
 static void each_bit_of_an_stag_varies(struct kunit *test)
 {
@@ -288,6 +314,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(destruction_stops_a_write_that_is_half_there),
 	KUNIT_CASE(destruction_stops_a_response_that_is_half_sent),
 	KUNIT_CASE(destruction_stops_a_response_that_is_awaited),
+	KUNIT_CASE(a_change_applies_at_once_or_not_at_all),
 	KUNIT_CASE(each_bit_of_an_stag_varies),
 	{}
 };

@@ -259,6 +259,44 @@ static void closing_an_idle_queue_pair_stops_it(struct kunit *test)
 	expect_received(rig, 1, WEFT_WC_FLUSHED);
 }
 
+static void a_reset_leaves_nothing_of_the_last_stream(struct kunit *test)
+{
+	struct rig *rig = rig_connect(test, RIG_MARKERS);
+
+	rig_do(rig, WEFT_OP_READ, 0, 8);
+	rig_do(rig, WEFT_OP_SEND, WEFT_SEND_FENCE, 8);
+	take_ulpdu(rig);
+	rig_post_recv(rig, 1, 8);
+	rig_post_recv(rig, 2, 8);
+	peer_queue_read(rig, RIG_SOURCE, RIG_TO, 8);
+	peer_queue(rig, 0, HEX_SEND_PART, 1, 0);
+	peer_queue_octets(rig, "00ff4143");
+	rig_offer(rig, rig->input.len);
+
+	weng_qp_discard(&rig->qp->core);
+	weng_qp_reset(&rig->qp->core);
+	KUNIT_EXPECT_FALSE(test, weft_ring_load(&rig->qp->sq.header->flags) & WEFT_RING_OPEN);
+	expect_running(rig_connect(test, RIG_MARKERS));
+	expect_no_event(rig, 0);
+
+	expect_sent(rig, rig_do(rig, WEFT_OP_SEND, WEFT_SEND_FENCE, 3), WEFT_WC_SUCCESS);
+	expect_ulpdu(rig, 3, HEX_SEND, 1, 0);
+	rig_post_recv(rig, 3, 8);
+	peer_send(rig, 5, HEX_SEND, 1, 0);
+	expect_message(rig, 3, 5);
+}
+
+static void destruction_reports_nothing(struct kunit *test)
+{
+	struct rig *rig = rig_connect(test, 0);
+
+	rig_do(rig, WEFT_OP_READ, 0, 8);
+	rig_post_recv(rig, 1, 8);
+	must_equal(host_command(rig->host, WEFT_CMD_DESTROY_QP, rig->qp->id, NULL), 0);
+	expect_no_completion(rig);
+	expect_no_event(rig, 0);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(the_initiator_opens_with_its_rtr, rtrs_gen_params),
 	KUNIT_CASE_PARAM(the_responder_waits_for_a_whole_rtr, rtrs_gen_params),
@@ -272,6 +310,8 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(no_terminate_follows_our_fin),
 	KUNIT_CASE(an_abort_flushes_all_that_is_ever_posted),
 	KUNIT_CASE(closing_an_idle_queue_pair_stops_it),
+	KUNIT_CASE(a_reset_leaves_nothing_of_the_last_stream),
+	KUNIT_CASE(destruction_reports_nothing),
 	{}
 };
 

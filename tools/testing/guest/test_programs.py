@@ -16,7 +16,8 @@ PERFTESTS = [
     "ib_write_bw --write_with_imm",
     "ib_write_lat --write_with_imm",
     "ib_write_bw --write_with_imm --qp=4",
-    "ib_send_bw --use-srq --qp=4",
+    # With several queue pairs, perftest gives its iWARP credits to the wrong ones and hangs.
+    "ib_send_bw --use-srq",
     "ib_send_lat --use-srq",
     "ib_send_bw --events",
     "ib_send_lat --events",

@@ -15,7 +15,7 @@ from rig import Link, sh
 COUNTING = os.environ.get("WEFT_ACCELERATOR") == "icount"
 # The counting clock leaps whenever the guest waits for the host.
 TIMEOUT_S = 3000 if COUNTING else 60
-TIME_MS = 100 if COUNTING else 700
+TIME_MS = 40 if COUNTING else 250
 # Long enough to hide the first touch of its buffers.
 FIO_TIME_MS = 700 if COUNTING else 1500
 PERFTEST_PORT = 18515

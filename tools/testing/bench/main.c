@@ -14,6 +14,9 @@
 
 #include "bench.h"
 
+/* Fewer, where the least number of operations makes them long. */
+#define ROUNDS	3
+
 struct span {
 	long start_ns;
 	long elapsed_ns;
@@ -87,18 +90,31 @@ static struct span time_round(long ops)
 	return span;
 }
 
-/* The first round warms up. The one that counts is the next that is long enough. */
+static double cost(const struct span *span)
+{
+	return (double)span->elapsed_ns / span->ops;
+}
+
+/*
+ * The first round warms up. Of the rest, the cheapest that is long enough counts:
+ * a round can be dearer for the scheduler's choices or for others' work.
+ */
 static struct span time_operations(void)
 {
-	struct span span = time_round(opt.ops / 4);
-	long goal_ns = opt.time_ms * 1000000;
+	struct span span = time_round(opt.ops / 4), best = {};
+	long round_ns = opt.time_ms * 1000000, spent_ns = 0;
 
 	do {
-		long ops = round_up(1.25 * goal_ns * span.ops / span.elapsed_ns, opt.chain);
+		long ops = round_up(1.25 * round_ns / cost(&span), opt.chain);
 
 		span = time_round(meet(max_long(ops, opt.ops)));
-	} while (meet(span.elapsed_ns < goal_ns));
-	return span;
+		if (span.elapsed_ns < round_ns)
+			continue;
+		spent_ns += span.elapsed_ns;
+		if (!best.ops || cost(&span) < cost(&best))
+			best = span;
+	} while (meet(spent_ns < ROUNDS * round_ns));
+	return best;
 }
 
 static void open_end(void)

@@ -53,8 +53,8 @@ static const struct number {
 	{ "depth", &opt.depth, 1, 4096, "requests in flight on a connection" },
 	{ "signal_each", &opt.signal_each, 0, 1, "not only the last of a chain" },
 	{ "srq", &opt.srq, 0, 1, "the server uses a shared receive queue" },
-	{ "ops", &opt.ops, 1, INT_MAX, "time at least this many operations" },
-	{ "time_ms", &opt.time_ms, 0, INT_MAX, "and for at least this long" },
+	{ "ops", &opt.ops, 1, INT_MAX, "a timed round has at least this many operations" },
+	{ "time_ms", &opt.time_ms, 0, INT_MAX, "and lasts at least this long" },
 	{ "corrupt", &opt.corrupt, 0, 1, "spoil one bit, which must be noticed" },
 	{}
 };

@@ -11,7 +11,7 @@ from model import Figure
 from rig import sh
 
 # A prime, so that the samples do not keep step with a loop.
-PERIOD_NS = 20011
+PERIOD_NS = 10007
 SYMBOLS = 50
 
 

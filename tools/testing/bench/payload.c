@@ -87,7 +87,7 @@ static void compare(void *data, const void *want, size_t len_bytes)
 void payload_prepare(void)
 {
 	if (opt.test->flow == FLOW_COUNTER) {
-		*(uint64_t *)payload.sink = opt.corrupt;
+		*(uint64_t *)payload.sink = -opt.corrupt;
 		return;
 	}
 	draw_pattern();

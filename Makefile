@@ -9,6 +9,8 @@ In the test machine, which builds itself:
   make demo                        storage over weft, in a guest
   make test [T=WORD] [KERNEL=K]    all tests, or those whose name holds WORD
   make lint                        the static checks alone
+  make fuzz [SECONDS=N] [T=NAME]   the fuzzers, or one, for N seconds each
+  make coverage                    the engine's lines that tests and fuzzers reach
   make bench                       weft, siw and TCP side by side
 endef
 
@@ -21,7 +23,7 @@ TOOLS = $(MAKE) -f tools/Makefile OUT=$(OUT)
 
 MAKEFLAGS += --no-print-directory
 
-.PHONY: module provider install uninstall demo test lint bench clean help
+.PHONY: module provider install uninstall demo test lint fuzz coverage bench clean help
 
 # Linux 6.12 puts objects beside their sources, so it is given links to them.
 module:
@@ -55,6 +57,12 @@ test:
 
 lint:
 	@scripts/lint
+
+fuzz:
+	@tools/testing/engine/run fuzz $(or $(SECONDS),60) $(T)
+
+coverage:
+	@tools/testing/engine/run coverage
 
 bench:
 	@tools/testing/bench/run

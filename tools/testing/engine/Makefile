@@ -8,18 +8,24 @@ DRIVER := drivers/infiniband/hw/weft
 
 SANITIZERS := -fsanitize=address,undefined -fno-sanitize-recover=all
 checked-flags := -O1 $(SANITIZERS)
+fast-flags := -O2 -DNDEBUG
+counted-flags := -O0 --coverage
+fuzzed-flags := -O1 $(SANITIZERS)
+fuzzed-cc := clang
 
 CC := $(or $($(VARIANT)-cc),gcc)
 CPPFLAGS := -D_GNU_SOURCE -Itools/include -Iinclude -Iinclude/uapi -I$(DRIVER) -Ikunit
 # The dialect and the warnings are the kernel's.
 CFLAGS := -std=gnu11 -fno-strict-aliasing -fno-strict-overflow -g -Wall -Wextra -Werror \
-	  -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers \
+	  -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers -Wno-nonnull \
 	  $($(VARIANT)-flags)
 
 objects = $(patsubst %.c,$(OUT)/obj/%.o,$(wildcard $(1)))
-COMMON := $(call objects,$(DRIVER)/engine/*.c $(DRIVER)/startup.c tools/lib/*.c \
-			 kunit/host*.c kunit/codec.c)
-PROGRAMS := unit
+PRODUCT := $(call objects,$(DRIVER)/engine/*.c $(DRIVER)/startup.c)
+HOST := $(call objects,tools/lib/*.c kunit/host*.c kunit/codec.c)
+SCRIPT := $(call objects,$(addprefix $(HERE)/fuzz/,script.c guard.c peer.c consumer.c commands.c))
+FUZZERS := $(patsubst $(HERE)/fuzz/target_%.c,fuzz-%,$(wildcard $(HERE)/fuzz/target_*.c))
+PROGRAMS := unit model bench $(FUZZERS)
 
 .DELETE_ON_ERROR:
 .PHONY: $(PROGRAMS)
@@ -27,9 +33,20 @@ PROGRAMS := unit
 $(PROGRAMS): %: $(OUT)/%
 
 $(OUT)/unit: $(call objects,kunit/rig.c kunit/expect.c kunit/*_test.c $(HERE)/unit/*.c)
+$(OUT)/model: $(call objects,$(HERE)/model/*.c)
+$(OUT)/bench: $(call objects,$(HERE)/bench.c)
+$(FUZZERS:%=$(OUT)/%): $(OUT)/fuzz-%: $(OUT)/obj/$(HERE)/fuzz/target_%.o $(SCRIPT)
 
-$(PROGRAMS:%=$(OUT)/%): $(COMMON)
-	$(CC) $(CFLAGS) -o $@ $^
+ifeq ($(VARIANT),fuzzed)
+# Only the product's own branches guide the search.
+$(PRODUCT): CFLAGS += -fsanitize=fuzzer-no-link
+LDFLAGS := -fsanitize=fuzzer
+else
+$(FUZZERS:%=$(OUT)/%): $(call objects,$(HERE)/fuzz/replay.c)
+endif
+
+$(PROGRAMS:%=$(OUT)/%): $(PRODUCT) $(HOST)
+	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 $(OUT)/obj/%.o: %.c $(HERE)/Makefile
 	@mkdir -p $(@D)

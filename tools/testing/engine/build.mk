@@ -2,7 +2,7 @@
 # These compile the engine several times over, which no boot of a guest should wait
 # for. So each is a link to a script that builds the program and then runs it.
 
-ENGINE_LINKS := $(addprefix $(OUT)/engine-,unit-test)
+ENGINE_LINKS := $(addprefix $(OUT)/engine-,unit-test model-test fuzz-test bench)
 
 all: $(ENGINE_LINKS)
 

@@ -5,23 +5,40 @@
  */
 #include "internal.h"
 
-static bool ddp_read_header(struct weng_segment *seg)
+/* For a header that is short, or that has a hole in it. */
+static noinline bool ddp_read_awkward_header(struct weng_segment *seg)
 {
 	u8 *header = (u8 *)&seg->headers.ddp;
+	u32 len;
 
-	if (unlikely(seg->length < DDP_TAGGED_LEN))
+	if (seg->length < DDP_TAGGED_LEN)
 		return false;
 	weng_span_read(&seg->payload, header, DDP_TAGGED_LEN);
 	barrier();
-	seg->payload_len = seg->length - DDP_TAGGED_LEN;
-	if (seg->headers.ddp.ddp_control & DDP_TAGGED)
-		return true;
-
-	if (unlikely(seg->length < DDP_UNTAGGED_LEN))
+	len = ddp_header_len(&seg->headers.ddp);
+	if (seg->length < len)
 		return false;
-	weng_span_read(&seg->payload, header + DDP_TAGGED_LEN, DDP_UNTAGGED_LEN - DDP_TAGGED_LEN);
+	weng_span_read(&seg->payload, header + DDP_TAGGED_LEN, len - DDP_TAGGED_LEN);
 	barrier();
-	seg->payload_len = seg->length - DDP_UNTAGGED_LEN;
+	seg->payload_len = seg->length - len;
+	return true;
+}
+
+/* The copy is of the longer kind of header if it can be: that is one constant size. */
+static bool ddp_read_header(struct weng_segment *seg)
+{
+	struct ddp_header *header = &seg->headers.ddp;
+	u32 len;
+
+	if (unlikely(seg->length < DDP_UNTAGGED_LEN || seg->payload.run <= DDP_UNTAGGED_LEN))
+		return ddp_read_awkward_header(seg);
+
+	memcpy(header, seg->payload.at, DDP_UNTAGGED_LEN);
+	barrier();
+	len = ddp_header_len(header);
+	seg->payload.at += len;
+	seg->payload.run -= len;
+	seg->payload_len = seg->length - len;
 	return true;
 }
 

@@ -160,7 +160,8 @@ static __always_inline size_t mpa_take_whole(struct weng_qp *qp, const u8 *data,
 		u32 ulpdu_len = 0;
 		u32 size = mpa_measure(fpdu, end - fpdu, first_marker, &ulpdu_len);
 
-		if (size > (size_t)(end - fpdu) || !mpa_deliver(qp, fpdu, size, ulpdu_len, first_marker))
+		if (size > (size_t)(end - fpdu) ||
+		    !mpa_deliver(qp, fpdu, size, ulpdu_len, first_marker))
 			break;
 		fpdu += size;
 		fpdus++;

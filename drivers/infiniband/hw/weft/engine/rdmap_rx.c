@@ -107,7 +107,7 @@ static noinline void receive_read_response(struct weng_qp *qp, struct weng_segme
 		response_complete(qp);
 }
 
-static noinline void receive_atomic_response(struct weng_qp *qp, const struct weng_segment *seg)
+static void receive_atomic_response(struct weng_qp *qp, const struct weng_segment *seg)
 {
 	const struct rdmap_atomic_response *response = &seg->headers.body.atomic_response;
 	const struct weng_awaited *atomic = weng_oldest_awaited(qp);
@@ -129,7 +129,7 @@ static noinline void receive_atomic_response(struct weng_qp *qp, const struct we
 }
 
 /* iWARP has no receiver-not-ready retry, so a message without a receive waits a while. */
-static noinline bool hold_has_expired(struct weng_qp *qp)
+static bool hold_has_expired(struct weng_qp *qp)
 {
 	u64 now = weng_env_now_ms();
 
@@ -143,7 +143,7 @@ static noinline bool hold_has_expired(struct weng_qp *qp)
 	return false;
 }
 
-static noinline void deliver_immediate(struct weng_qp *qp, const struct weng_segment *seg)
+static void deliver_immediate(struct weng_qp *qp, const struct weng_segment *seg)
 {
 	const union rdmap_body *body = &seg->headers.body;
 	struct weft_cq_entry cqe = {
@@ -152,6 +152,7 @@ static noinline void deliver_immediate(struct weng_qp *qp, const struct weng_seg
 		.immediate = body->immediate[0] ?: body->immediate[1],
 	};
 
+	qp->rx.write_len = 0;
 	weng_rq_complete(qp, &cqe, rdmap_opcode(&seg->headers.ddp) == RDMAP_IMMEDIATE_SE);
 }
 
@@ -176,6 +177,8 @@ static noinline void deliver_send(struct weng_qp *qp, const struct weng_segment 
 		cqe.opcode = WEFT_OP_RECEIVE_INVALIDATE;
 		cqe.invalidated = cpu_to_le32(stag);
 	}
+	qp->rx.write_len = 0;
+	qp->rx.msn[DDP_QUEUE_SEND]++;
 	weng_rq_complete(qp, &cqe, opcode == RDMAP_SEND_SE || opcode == RDMAP_SEND_SE_INVALIDATE);
 }
 
@@ -185,83 +188,97 @@ static bool is_send_rtr(const struct weng_segment *seg)
 	       !seg->payload_len && !seg->headers.ddp.untagged.mo;
 }
 
-/* Sends and immediate data, which use up a receive. Returns false to hold the stream. */
-static bool receive_on_send_queue(struct weng_qp *qp, struct weng_segment *seg)
+/* Takes a receive for a message's first segment. If there is none, it may have stopped. */
+static noinline bool take_receive(struct weng_qp *qp, const struct weng_segment *seg)
+{
+	if (weng_rq_take(qp)) {
+		qp->rx.hold_ends_ms = 0;
+		return true;
+	}
+	/* A consumer that has said goodbye will post no more, and waits for the close. */
+	if (qp->tx.finished)
+		weng_qp_stop(qp, 0);
+	else if (hold_has_expired(qp))
+		weng_terminate_segment(qp, WEFT_TERM_NO_BUFFER, seg);
+	return false;
+}
+
+/* Returns false to hold the stream. */
+static noinline bool receive_send(struct weng_qp *qp, struct weng_segment *seg)
 {
 	struct weng_rx *rx = &qp->rx;
 
-	if (unlikely(rx->expect_send_rtr) && !rx->position && is_send_rtr(seg))
-		return true;
-
-	if (!rx->receive.taken && !weng_rq_take(qp)) {
-		if (!hold_has_expired(qp))
-			return false;
-		weng_terminate_segment(qp, WEFT_TERM_NO_BUFFER, seg);
-		return true;
+	if (!rx->receive.taken) {
+		if (unlikely(rx->expect_send_rtr) && !rx->position && is_send_rtr(seg)) {
+			rx->msn[DDP_QUEUE_SEND]++;
+			return true;
+		}
+		if (!take_receive(qp, seg))
+			return qp->state == WENG_QP_STOPPED;
 	}
-	rx->hold_ends_ms = 0;
-
-	if (rdmap_opcode(&seg->headers.ddp) >= RDMAP_IMMEDIATE)
-		deliver_immediate(qp, seg);
-	else if (weng_ddp_place_untagged(qp, seg) && weng_segment_is_last(seg))
+	if (weng_ddp_place_untagged(qp, seg) && weng_segment_is_last(seg))
 		deliver_send(qp, seg);
-	rx->write_len = 0;
 	return true;
 }
 
-/* Checks the RDMAP fields, and copies the header of a message that RDMAP consumes. */
-static u16 rdmap_parse(struct weng_segment *seg)
+static u16 read_body(struct weng_segment *seg)
 {
-	const struct ddp_header *header = &seg->headers.ddp;
-	enum rdmap_opcode opcode = rdmap_opcode(header);
-	u32 body_len = rdmap_kinds[opcode].body_len;
-	u32 arrived_on = header->ddp_control & DDP_TAGGED ?
-			 ON_TAGGED : BIT(be32_to_cpu(header->untagged.queue));
-
-	if (unlikely((header->rdmap_control & RDMAP_VERSION_MASK) != RDMAP_VERSION))
-		return WEFT_TERM_RDMAP_VERSION;
-	if (unlikely(rdmap_kinds[opcode].arrives_on != arrived_on))
-		return WEFT_TERM_OPCODE;
-	if (!body_len)
-		return 0;
+	u32 body_len = rdmap_kinds[rdmap_opcode(&seg->headers.ddp)].body_len;
 
 	if (seg->payload_len != body_len || !weng_segment_is_last(seg))
 		return WEFT_TERM_UNSPECIFIED;
-	if (header->untagged.mo)
+	if (seg->headers.ddp.untagged.mo)
 		return WEFT_TERM_OFFSET;
 	weng_span_read(&seg->payload, &seg->headers.body, body_len);
 	barrier();
 	return 0;
 }
 
-static noinline bool receive_untagged(struct weng_qp *qp, struct weng_segment *seg)
+/* For the messages that RDMAP consumes. Returns false to hold the stream. */
+static noinline bool receive_body(struct weng_qp *qp, struct weng_segment *seg)
 {
 	u32 queue = be32_to_cpu(seg->headers.ddp.untagged.queue);
+	u16 fault = read_body(seg);
 
-	if (queue == DDP_QUEUE_REQUEST)
+	if (fault)
+		weng_terminate_segment(qp, fault, seg);
+	else if (queue == DDP_QUEUE_REQUEST)
 		weng_responder_accept(qp, seg);
 	else if (queue == DDP_QUEUE_ATOMIC_RESPONSE)
 		receive_atomic_response(qp, seg);
-	else if (!receive_on_send_queue(qp, seg))
-		return false;
-
-	if (weng_segment_is_last(seg))
-		qp->rx.msn[queue]++;
+	else if (qp->rx.receive.taken || take_receive(qp, seg))
+		deliver_immediate(qp, seg);
+	else
+		return qp->state == WENG_QP_STOPPED;
+	qp->rx.msn[queue]++;
 	return true;
+}
+
+static u16 check_control(const struct ddp_header *header)
+{
+	u32 arrived_on = header->ddp_control & DDP_TAGGED ?
+			 ON_TAGGED : BIT(be32_to_cpu(header->untagged.queue));
+
+	if (unlikely((header->rdmap_control & RDMAP_VERSION_MASK) != RDMAP_VERSION))
+		return WEFT_TERM_RDMAP_VERSION;
+	if (unlikely(rdmap_kinds[rdmap_opcode(header)].arrives_on != arrived_on))
+		return WEFT_TERM_OPCODE;
+	return 0;
 }
 
 /* Takes a segment that DDP has checked. Returns false if it must wait for a receive. */
 bool weng_rdmap_receive(struct weng_qp *qp, struct weng_segment *seg)
 {
-	u16 fault = rdmap_parse(seg);
+	enum rdmap_opcode opcode = rdmap_opcode(&seg->headers.ddp);
+	u16 fault = check_control(&seg->headers.ddp);
 
 	if (unlikely(fault))
 		weng_terminate_segment(qp, fault, seg);
-	else if (rdmap_opcode(&seg->headers.ddp) == RDMAP_WRITE)
+	else if (opcode == RDMAP_WRITE)
 		receive_write(qp, seg);
-	else if (rdmap_opcode(&seg->headers.ddp) == RDMAP_READ_RESPONSE)
+	else if (opcode == RDMAP_READ_RESPONSE)
 		receive_read_response(qp, seg);
 	else
-		return receive_untagged(qp, seg);
+		return rdmap_kinds[opcode].body_len ? receive_body(qp, seg) : receive_send(qp, seg);
 	return true;
 }

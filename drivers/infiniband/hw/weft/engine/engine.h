@@ -134,11 +134,25 @@ struct weng_awaited {
 	bool is_rtr;			/* it has no entry in the send ring */
 };
 
-/* The indices of a private ring with a power of two of slots. */
-struct weng_fifo {
+/* Our Reads and atomics. Only the oldest can be answered, so only it is kept in full. */
+struct weng_requester {
+	u32 ord;
 	u32 head;
 	u32 tail;
-	u32 mask;
+	struct weng_awaited oldest;
+	u32 sq_indices[WEFT_MAX_READS];
+};
+
+/* One of the peer's Reads and atomics. An idle queue pair has none, and no room for them. */
+struct weng_owed {
+	struct list_head node;
+	struct rdmap_headers request;
+};
+
+struct weng_responder {
+	u32 ird;
+	u32 count;
+	struct list_head owed;
 };
 
 enum weng_origin {
@@ -238,16 +252,12 @@ struct weng_qp {
 	bool broken;			/* a ring is corrupt or a CQ full */
 	bool discarded;			/* what is in its rings is not to be flushed */
 	struct weng_cursor cursor;
-	u32 ird;
-	u32 ord;
-	struct weng_fifo awaited_fifo;
-	struct weng_fifo owed_fifo;
-	struct weng_awaited *awaited;
-	struct rdmap_headers *owed;	/* the peer's Reads and atomics */
+	struct weng_responder responder;
 	struct weng_rq rq;
 	struct weng_tx tx;
 	struct weng_sq sq;
 	struct weng_rx rx;
+	struct weng_requester requester;
 };
 
 /* One call's worth of output. It is meant to start a TCP segment. */
@@ -265,7 +275,6 @@ struct weng_burst {
 void weng_init(struct weng *eng, u32 nr_vectors);
 void weng_destroy(struct weng *eng);
 int weng_command(struct weng *eng, const struct weft_command *cmd, struct weft_response *resp);
-int weng_qp_attach(struct weng_qp *qp, const struct weft_mpa_terms *terms);
 void weng_qp_service(struct weng_qp *qp);
 /* RESET_QP is these two. The host lets go of the stream between them. */
 void weng_qp_discard(struct weng_qp *qp);
@@ -280,6 +289,7 @@ void weng_srq_doorbell(struct weng_srq *srq);
  */
 void weng_qp_lock(struct weng_qp *qp) __acquires(&qp->lock);
 void weng_qp_unlock(struct weng_qp *qp) __releases(&qp->lock);
+int weng_qp_attach(struct weng_qp *qp, const struct weft_mpa_terms *terms);
 size_t weng_mpa_receive(struct weng_qp *qp, const u8 *data, size_t len);
 void weng_qp_transmit(struct weng_qp *qp, struct weng_burst *burst);
 void weng_qp_stream_ended(struct weng_qp *qp, bool in_order);

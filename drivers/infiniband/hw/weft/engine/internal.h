@@ -8,30 +8,35 @@
 /* Events other than a CQ's go to this vector. */
 #define WENG_ASYNC_VECTOR	0
 
+/* Adapters refuse STag 0 in an empty message, though nothing is accessed. */
+#define WENG_EMPTY_STAG		1
+
+/* When an atomic allocation has failed. */
+#define WENG_RETRY_MS		10
+
 #define WENG_ACCESS_REMOTE \
 	(WEFT_ACCESS_REMOTE_READ | WEFT_ACCESS_REMOTE_WRITE | WEFT_ACCESS_REMOTE_ATOMIC)
 
-static inline u32 weng_fifo_count(const struct weng_fifo *fifo)
+static inline u32 weng_nr_awaited(const struct weng_qp *qp)
 {
-	return fifo->head - fifo->tail;
+	return qp->requester.head - qp->requester.tail;
 }
 
-static inline struct weng_awaited *weng_awaited_at(const struct weng_qp *qp, u32 index)
+static inline const struct weng_awaited *weng_oldest_awaited(const struct weng_qp *qp)
 {
-	return &qp->awaited[index & qp->awaited_fifo.mask];
+	return weng_nr_awaited(qp) ? &qp->requester.oldest : NULL;
 }
 
-static inline struct weng_awaited *weng_oldest_awaited(const struct weng_qp *qp)
+/* Of the request that has @age older ones ahead of it. */
+static inline u32 weng_awaited_sq_index(const struct weng_qp *qp, u32 age)
 {
-	if (!weng_fifo_count(&qp->awaited_fifo))
-		return NULL;
-	return weng_awaited_at(qp, qp->awaited_fifo.tail);
+	return qp->requester.sq_indices[(qp->requester.tail + age) % WEFT_MAX_READS];
 }
 
-/* Requests take consecutive MSNs as they take their slots. */
-static inline u32 weng_awaited_msn(const struct weng_qp *qp, u32 index)
+/* Requests take consecutive MSNs. */
+static inline u32 weng_oldest_awaited_msn(const struct weng_qp *qp)
 {
-	return qp->tx.msn[DDP_QUEUE_REQUEST] + 1 - (qp->awaited_fifo.head - index);
+	return qp->tx.msn[DDP_QUEUE_REQUEST] + 1 - weng_nr_awaited(qp);
 }
 
 static inline struct weng_access weng_sink_access(const struct weng_qp *qp,
@@ -90,6 +95,7 @@ void weng_rq_flush(struct weng_qp *qp);
 void weng_sq_open(struct weng_qp *qp);
 void weng_sq_refresh(struct weng_qp *qp);
 bool weng_sq_fetch(struct weng_qp *qp);
+struct weng_awaited weng_sq_sink(const struct weng_qp *qp, u32 index);
 void weng_sq_issued(struct weng_qp *qp);
 void weng_sq_retire(struct weng_qp *qp);
 void weng_sq_blame(struct weng_qp *qp, u32 index, enum weft_wc_status status);
@@ -136,8 +142,9 @@ int weng_rdmap_start(struct weng_qp *qp);
 void weng_rdmap_sent(struct weng_qp *qp);
 void weng_rdmap_source_fault(struct weng_qp *qp, u16 fault);
 bool weng_rdmap_receive(struct weng_qp *qp, struct weng_segment *seg);
-void weng_responder_accept(struct weng_qp *qp, const struct weng_segment *seg);
+bool weng_responder_accept(struct weng_qp *qp, const struct weng_segment *seg);
 void weng_responder_start(struct weng_qp *qp);
+void weng_responder_drop_oldest(struct weng_qp *qp);
 void weng_responder_fault(struct weng_qp *qp, u16 fault);
 
 /* terminate.c */

@@ -8,7 +8,6 @@
 
 #define MPA_STAGE_MIN		2048
 #define MPA_STAGE_MAX		mpa_fpdu_size(0xffff, 0)
-#define MPA_STAGE_RETRY_MS	10
 
 static __always_inline bool mpa_markers_agree(const u8 *fpdu, u32 size, u32 first_marker)
 {
@@ -85,7 +84,7 @@ static bool mpa_reserve_stage(struct weng_qp *qp, u32 size)
 		if (!stage) {
 			WRITE_ONCE(rx->needs_stage, true);
 			WRITE_ONCE(rx->held, true);
-			weng_env_wake_after(qp, MPA_STAGE_RETRY_MS);
+			weng_env_wake_after(qp, WENG_RETRY_MS);
 			return false;
 		}
 		mpa_replace_stage(rx, stage, size);

@@ -47,6 +47,7 @@ int weng_qp_create(struct weng *eng, u32 id, const struct weft_cmd_create_qp *cm
 	qp->serial = atomic64_inc_return(&eng->qp_serial);
 	spin_lock_init(&qp->lock);
 	INIT_LIST_HEAD(&qp->srq_node);
+	INIT_LIST_HEAD(&qp->responder.owed);
 
 	err = qp_find_queues(qp, cmd);
 	if (!err)
@@ -74,7 +75,8 @@ int weng_qp_destroy(struct weng *eng, u32 id)
 	weng_source_cancel(&qp->events);
 	qp_count_uses(qp, -1);
 	kvfree(qp->rx.stage);
-	kfree(qp->awaited);
+	while (qp->responder.count)
+		weng_responder_drop_oldest(qp);
 	weng_env_free_qp(qp);
 	return 0;
 }
@@ -231,8 +233,8 @@ static void qp_start(struct weng_qp *qp, const struct weft_mpa_terms *terms)
 	qp->tx.markers = terms->flags & WEFT_MPA_TX_MARKERS;
 	qp->rx.markers = terms->flags & WEFT_MPA_RX_MARKERS;
 	qp->tx.allowed = !responder;
-	qp->ird = terms->ird;
-	qp->ord = terms->ord;
+	qp->responder.ird = terms->ird;
+	qp->requester.ord = terms->ord;
 	weng_sq_open(qp);
 
 	if (terms->error) {
@@ -248,45 +250,20 @@ static void qp_start(struct weng_qp *qp, const struct weft_mpa_terms *terms)
 	}
 }
 
-/*
- * There is always a slot for an empty Read as the RTR. Peers that round their
- * ORD up to a power of two find room too.
- */
-static u32 slots_for(u32 reads)
-{
-	return roundup_pow_of_two(reads ?: 1);
-}
-
-/* Puts the queue pair on a stream. With terms->error set, it needs no memory. */
+/* Puts the queue pair on a stream. */
 int weng_qp_attach(struct weng_qp *qp, const struct weft_mpa_terms *terms)
 {
-	u32 nr_awaited = slots_for(terms->ord), nr_owed = slots_for(terms->ird);
-	struct weng_awaited *slots = NULL;
-	int err = -EINVAL;
+	bool idle;
 
 	if (terms->ird > WEFT_MAX_READS || terms->ord > WEFT_MAX_READS)
 		return -EINVAL;
-	if (!terms->error) {
-		slots = kmalloc(nr_awaited * sizeof(*slots) + nr_owed * sizeof(*qp->owed),
-				GFP_KERNEL_ACCOUNT);
-		if (!slots)
-			return -ENOMEM;
-	}
 
 	weng_qp_lock(qp);
-	if (qp->state == WENG_QP_IDLE) {
-		qp->awaited = slots;
-		qp->awaited_fifo.mask = nr_awaited - 1;
-		qp->owed = slots ? (struct rdmap_headers *)(slots + nr_awaited) : NULL;
-		qp->owed_fifo.mask = nr_owed - 1;
+	idle = qp->state == WENG_QP_IDLE;
+	if (idle)
 		qp_start(qp, terms);
-		err = 0;
-	}
 	weng_qp_unlock(qp);
-
-	if (err)
-		kfree(slots);
-	return err;
+	return idle ? 0 : -EINVAL;
 }
 
 /* RFC 5044 section 7.1.2: a responder sends nothing until it has validated an FPDU. */
@@ -334,8 +311,7 @@ void weng_qp_service(struct weng_qp *qp)
 
 static bool qp_has_sent_all(const struct weng_qp *qp)
 {
-	return qp->sq.done == qp->sq.end && !qp->tx.message.origin &&
-	       !weng_fifo_count(&qp->owed_fifo);
+	return qp->sq.done == qp->sq.end && !qp->tx.message.origin && !qp->responder.count;
 }
 
 void weng_qp_transmit(struct weng_qp *qp, struct weng_burst *burst)

@@ -51,7 +51,9 @@ static void refuse_response(struct weng_qp *qp, const struct weng_segment *seg, 
 static void response_complete(struct weng_qp *qp)
 {
 	qp->rx.response_len = 0;
-	qp->awaited_fifo.tail++;
+	qp->requester.tail++;
+	if (weng_nr_awaited(qp))
+		qp->requester.oldest = weng_sq_sink(qp, weng_awaited_sq_index(qp, 0));
 	weng_sq_retire(qp);
 	if (qp->sq.fetched || qp->state == WENG_QP_CLOSING)
 		weng_env_wake(qp);
@@ -116,12 +118,13 @@ static void receive_atomic_response(struct weng_qp *qp, const struct weng_segmen
 	struct weng_access access;
 
 	if (!atomic || !weng_op_is_atomic(atomic->opcode) ||
-	    be32_to_cpu(response->id) != weng_awaited_msn(qp, qp->awaited_fifo.tail)) {
+	    be32_to_cpu(response->id) != weng_oldest_awaited_msn(qp)) {
 		refuse_response(qp, seg, WEFT_TERM_STREAM_FAULT);
 		return;
 	}
 
 	access = weng_sink_access(qp, atomic);
+	access.length = sizeof(original);
 	if (weng_mem_place(qp, &access, &from))
 		weng_sq_fail(qp, atomic->sq_index, WEFT_WC_LOCAL_PROTECTION);
 	else
@@ -240,16 +243,18 @@ static noinline bool receive_body(struct weng_qp *qp, struct weng_segment *seg)
 	u32 queue = be32_to_cpu(seg->headers.ddp.untagged.queue);
 	u16 fault = read_body(seg);
 
-	if (fault)
+	if (fault) {
 		weng_terminate_segment(qp, fault, seg);
-	else if (queue == DDP_QUEUE_REQUEST)
-		weng_responder_accept(qp, seg);
-	else if (queue == DDP_QUEUE_ATOMIC_RESPONSE)
+	} else if (queue == DDP_QUEUE_REQUEST) {
+		if (!weng_responder_accept(qp, seg))
+			return false;
+	} else if (queue == DDP_QUEUE_ATOMIC_RESPONSE) {
 		receive_atomic_response(qp, seg);
-	else if (qp->rx.receive.taken || take_receive(qp, seg))
+	} else {
+		if (!qp->rx.receive.taken && !take_receive(qp, seg))
+			return qp->state == WENG_QP_STOPPED;
 		deliver_immediate(qp, seg);
-	else
-		return qp->state == WENG_QP_STOPPED;
+	}
 	qp->rx.msn[queue]++;
 	return true;
 }

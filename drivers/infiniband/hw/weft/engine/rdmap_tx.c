@@ -2,9 +2,6 @@
 /* RDMAP, outbound: chooses the next message, and turns requests into messages. */
 #include "internal.h"
 
-/* Adapters refuse an RTR with STag 0, though nothing is accessed. */
-#define RTR_STAG	1
-
 static void request_read(struct weng_qp *qp, enum weng_origin origin,
 			 const struct weng_awaited *sink, u32 stag, u64 to)
 {
@@ -38,22 +35,26 @@ static void request_atomic(struct weng_qp *qp, const struct weft_send_entry *ent
 
 static void await(struct weng_qp *qp, const struct weng_awaited *request)
 {
-	*weng_awaited_at(qp, qp->awaited_fifo.head++) = *request;
+	struct weng_requester *requester = &qp->requester;
+
+	if (!weng_nr_awaited(qp))
+		requester->oldest = *request;
+	requester->sq_indices[requester->head++ % WEFT_MAX_READS] = request->sq_index;
 }
 
 void weng_rdmap_send_rtr(struct weng_qp *qp, enum weft_rtr kind)
 {
 	struct weng_awaited read = {
-		.stag = RTR_STAG,
+		.stag = WENG_EMPTY_STAG,
 		.sq_index = qp->sq.next,
 		.opcode = WEFT_OP_READ,
 		.is_rtr = true,
 	};
 
 	if (kind == WEFT_RTR_WRITE) {
-		weng_ddp_begin_tagged(qp, WENG_FROM_ENGINE, RDMAP_WRITE, RTR_STAG, 0);
+		weng_ddp_begin_tagged(qp, WENG_FROM_ENGINE, RDMAP_WRITE, WENG_EMPTY_STAG, 0);
 	} else if (kind == WEFT_RTR_READ) {
-		request_read(qp, WENG_FROM_ENGINE, &read, RTR_STAG, 0);
+		request_read(qp, WENG_FROM_ENGINE, &read, WENG_EMPTY_STAG, 0);
 		await(qp, &read);
 	} else {
 		weng_ddp_begin_untagged(qp, WENG_FROM_ENGINE, RDMAP_SEND, DDP_QUEUE_SEND, 0);
@@ -108,16 +109,10 @@ static void start_immediate(struct weng_qp *qp, const struct weft_send_entry *en
 /* Starts a Read or an atomic. Its sink is checked first, so that the peer acts on no bad one. */
 static enum weft_wc_status start_request(struct weng_qp *qp, const struct weft_send_entry *entry)
 {
-	struct weng_awaited sink = {
-		.addr = entry->num_sge ? le64_to_cpu(qp->sq.sges[0].addr) : 0,
-		.stag = entry->num_sge ? le32_to_cpu(qp->sq.sges[0].stag) : RTR_STAG,
-		.length = le32_to_cpu(entry->length),
-		.sq_index = qp->sq.next,
-		.opcode = entry->opcode,
-	};
+	struct weng_awaited sink = weng_sq_sink(qp, qp->sq.next);
 	struct weng_access access = weng_sink_access(qp, &sink);
 
-	if (!qp->ord || entry->num_sge > 1 || entry->flags & WEFT_SEND_INLINE)
+	if (!qp->requester.ord || entry->num_sge > 1 || entry->flags & WEFT_SEND_INLINE)
 		return WEFT_WC_LOCAL_OPERATION;
 	if (weng_op_is_atomic(entry->opcode) && sink.length != sizeof(u64))
 		return WEFT_WC_LOCAL_LENGTH;
@@ -165,14 +160,14 @@ static enum weft_wc_status start_entry(struct weng_qp *qp, const struct weft_sen
 /* The response that ends the wait wakes the queue pair. */
 static bool must_wait(const struct weng_qp *qp, const struct weft_send_entry *entry)
 {
-	u32 outstanding = weng_fifo_count(&qp->awaited_fifo);
+	u32 outstanding = weng_nr_awaited(qp);
 
 	if (!outstanding)
 		return false;
 	if (entry->flags & WEFT_SEND_FENCE)
 		return true;
 	return entry->opcode >= WEFT_OP_READ && entry->opcode <= WEFT_OP_COMPARE_SWAP &&
-	       outstanding >= qp->ord;
+	       outstanding >= qp->requester.ord;
 }
 
 static int start_from_sq(struct weng_qp *qp)
@@ -204,7 +199,7 @@ static int start_from_sq(struct weng_qp *qp)
 int weng_rdmap_start(struct weng_qp *qp)
 {
 	struct weng_tx *tx = &qp->tx;
-	bool owed = weng_fifo_count(&qp->owed_fifo);
+	bool owed = qp->responder.count;
 
 	lockdep_assert_held(&qp->lock);
 	if (unlikely(qp->state == WENG_QP_STOPPED))
@@ -230,7 +225,7 @@ void weng_rdmap_sent(struct weng_qp *qp)
 
 	message->origin = WENG_FROM_NONE;
 	if (origin == WENG_FROM_RESPONDER) {
-		qp->owed_fifo.tail++;
+		weng_responder_drop_oldest(qp);
 	} else if (origin == WENG_FROM_SQ) {
 		if (qp->sq.entry.opcode == WEFT_OP_WRITE_IMMEDIATE &&
 		    rdmap_opcode(&message->headers.ddp) == RDMAP_WRITE)

@@ -2,9 +2,9 @@
 /* The peer's Reads and atomics: checked on arrival, and answered in order. */
 #include "internal.h"
 
-static struct rdmap_headers *owed_at(const struct weng_qp *qp, u32 index)
+static struct weng_owed *oldest_owed(const struct weng_qp *qp)
 {
-	return &qp->owed[index & qp->owed_fifo.mask];
+	return list_first_entry(&qp->responder.owed, struct weng_owed, node);
 }
 
 static bool is_read(const struct rdmap_headers *request)
@@ -12,12 +12,16 @@ static bool is_read(const struct rdmap_headers *request)
 	return rdmap_opcode(&request->ddp) == RDMAP_READ_REQUEST;
 }
 
-/* Adapters open with an empty Read even where IRD is 0, so that one always has a slot. */
-static bool has_slot(const struct weng_qp *qp, const struct rdmap_headers *request)
+/*
+ * Adapters open with an empty Read even where IRD is 0, and siw rounds its ORD
+ * up to a power of two, so there is room for both.
+ */
+static bool has_room(const struct weng_responder *responder, const struct rdmap_headers *request)
 {
-	if (weng_fifo_count(&qp->owed_fifo) > qp->owed_fifo.mask)
-		return false;
-	return qp->ird || (is_read(request) && !request->body.read.length);
+	if (!responder->ird)
+		return !responder->count && is_read(request) && !request->body.read.length;
+	return responder->count < responder->ird ||
+	       responder->count < roundup_pow_of_two(responder->ird);
 }
 
 static bool read_check(struct weng_qp *qp, const struct rdmap_headers *request)
@@ -37,22 +41,41 @@ static bool read_check(struct weng_qp *qp, const struct rdmap_headers *request)
 	return !fault;
 }
 
-void weng_responder_accept(struct weng_qp *qp, const struct weng_segment *seg)
+/* Returns false to hold the stream, if memory is short. */
+bool weng_responder_accept(struct weng_qp *qp, const struct weng_segment *seg)
 {
+	struct weng_responder *responder = &qp->responder;
 	const struct rdmap_headers *request = &seg->headers;
+	struct weng_owed *owed;
 
 	lockdep_assert_held(&qp->lock);
-	if (!has_slot(qp, request)) {
+	if (!has_room(responder, request)) {
 		weng_terminate_segment(qp, WEFT_TERM_NO_BUFFER, seg);
-		return;
+		return true;
 	}
 	if (!(is_read(request) ? read_check(qp, request) : weng_atomic_check(qp, request)))
-		return;
+		return true;
 
+	owed = kmalloc(sizeof(*owed), GFP_ATOMIC | __GFP_NOWARN);
+	if (!owed) {
+		weng_env_wake_after(qp, WENG_RETRY_MS);
+		return false;
+	}
+	owed->request = *request;
+	list_add_tail(&owed->node, &responder->owed);
 	/* With others ahead of it, the sender is awake or waits for the socket. */
-	if (!weng_fifo_count(&qp->owed_fifo))
+	if (!responder->count++)
 		weng_env_wake(qp);
-	*owed_at(qp, qp->owed_fifo.head++) = *request;
+	return true;
+}
+
+void weng_responder_drop_oldest(struct weng_qp *qp)
+{
+	struct weng_owed *owed = oldest_owed(qp);
+
+	list_del_init(&owed->node);
+	kfree(owed);
+	qp->responder.count--;
 }
 
 static void respond_to_read(struct weng_qp *qp, const struct rdmap_read_request *read)
@@ -88,7 +111,7 @@ static void respond_to_atomic(struct weng_qp *qp, const struct rdmap_headers *re
 /* Sets up the response to the oldest request. */
 void weng_responder_start(struct weng_qp *qp)
 {
-	const struct rdmap_headers *request = owed_at(qp, qp->owed_fifo.tail);
+	const struct rdmap_headers *request = &oldest_owed(qp)->request;
 
 	if (is_read(request))
 		respond_to_read(qp, &request->body.read);
@@ -99,7 +122,7 @@ void weng_responder_start(struct weng_qp *qp)
 /* A Read's source went away. The echo names the part that is left (RFC 5040 section 4.8). */
 void weng_responder_fault(struct weng_qp *qp, u16 fault)
 {
-	struct rdmap_headers *request = owed_at(qp, qp->owed_fifo.tail);
+	struct rdmap_headers *request = &oldest_owed(qp)->request;
 	struct rdmap_read_request *read = &request->body.read;
 	u32 sent = qp->tx.message.sent;
 

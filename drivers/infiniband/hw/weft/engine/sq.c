@@ -96,6 +96,30 @@ bool weng_sq_fetch(struct weng_qp *qp)
 	return sq->fetched;
 }
 
+/*
+ * Where the response to a Read or an atomic goes. For an issued one this reads
+ * the ring again, which is safe: placement checks the key and the bounds anew.
+ */
+struct weng_awaited weng_sq_sink(const struct weng_qp *qp, u32 index)
+{
+	const struct weng_sq *sq = &qp->sq;
+	const struct weft_send_entry *entry = &sq->entry;
+	const struct weft_sge *sge = sq->sges;
+	struct weng_awaited sink = { .stag = WENG_EMPTY_STAG, .sq_index = index };
+
+	if (index != sq->next) {
+		entry = weft_ring_entry(&sq->ring, index);
+		sge = (const void *)(entry + 1);
+	}
+	sink.opcode = READ_ONCE(entry->opcode);
+	if (READ_ONCE(entry->num_sge) && sq->ring.stride > sizeof(*entry)) {
+		sink.addr = le64_to_cpu(READ_ONCE(sge->addr));
+		sink.stag = le32_to_cpu(READ_ONCE(sge->stag));
+		sink.length = le32_to_cpu(READ_ONCE(sge->length));
+	}
+	return sink;
+}
+
 /* The entry is read again only for what goes back to the consumer that wrote it. */
 static void sq_complete(struct weng_qp *qp, enum weft_wc_status status)
 {

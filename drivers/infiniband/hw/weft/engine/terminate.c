@@ -122,15 +122,12 @@ static bool find_send(const struct weng_qp *qp, u32 wanted, u32 *index)
 
 static bool find_request(const struct weng_qp *qp, u32 wanted, u32 *index)
 {
-	const struct weng_fifo *fifo = &qp->awaited_fifo;
-	u32 age = wanted - weng_awaited_msn(qp, fifo->tail);
-	const struct weng_awaited *request;
+	u32 age = wanted - weng_oldest_awaited_msn(qp);
 
-	if (age >= weng_fifo_count(fifo))
+	if (age >= weng_nr_awaited(qp))
 		return false;
-	request = weng_awaited_at(qp, fifo->tail + age);
-	*index = request->sq_index;
-	return !request->is_rtr;
+	*index = weng_awaited_sq_index(qp, age);
+	return age || !qp->requester.oldest.is_rtr;
 }
 
 /* Finds the uncompleted entry that an echoed header came from. */

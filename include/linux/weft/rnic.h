@@ -224,6 +224,7 @@ struct weft_response {
 		struct {		/* ACCEPT, QUERY_STREAM */
 			struct weft_address local;
 			struct weft_address remote;
+			__u8 more;	/* ACCEPT: other connections wait */
 		} ends;
 		struct {		/* RECEIVE */
 			__le32 length;

@@ -2,7 +2,7 @@
 obj-$(CONFIG_INFINIBAND_WEFT) += weft.o
 
 weft-y := main.o device.o settings.o counters.o buffer.o eq.o cq.o rq.o qp.o post.o mr.o \
-	  cause.o startup.o stream.o listen.o conn.o connect.o accept.o
+	  cause.o startup.o stream.o task.o listen.o conn.o connect.o accept.o
 weft-$(CONFIG_INFINIBAND_USER_ACCESS:m=y) += doorbell.o
 
 weft-y += $(addprefix engine/, command.o eq.o cq.o rq.o sq.o qp.o region.o access.o atomic.o \

@@ -2,42 +2,45 @@
 /* The responder: from a new TCP connection to the consumer's accept or reject. */
 #include "cm.h"
 
-/* Passive connections per device that have not been accepted or rejected. */
-#define MAX_PENDING	4096
+/* Per device. Once a consumer knows of a request, its own limits apply. */
+#define MAX_UNANNOUNCED	4096
 
-/* The oldest one that no consumer knows of goes, so that silent peers cannot lock others out. */
-static void responder_shed_load(struct weft_device *dev)
+/* The oldest one goes, so that silent peers cannot lock others out. */
+static void responder_make_room(struct weft_device *dev)
 {
-	if (dev->nr_pending <= MAX_PENDING)
+	if (dev->cm.nr_unannounced < MAX_UNANNOUNCED)
 		return;
 	weft_count(dev, WEFT_COUNT_STARTUP_OVERFLOWS);
-	weft_log(dev, &dev->setup_log,
-		 "more than %u connections are starting at once; dropping the oldest", MAX_PENDING);
-	weft_conn_finish(list_first_entry(&dev->unannounced, struct weft_conn, node));
+	weft_log(dev, &dev->setup_log, "over %u connections are starting; dropping the oldest",
+		 MAX_UNANNOUNCED);
+	weft_conn_finish(list_first_entry(&dev->cm.unannounced, struct weft_conn, node));
 }
 
-/* Takes one new connection from one of the RNIC's listeners. */
+/* Takes one new connection from one of the RNIC's listeners. -EAGAIN if that was the last. */
 int weft_responder_take(struct weft_listener *listener, u32 listener_id)
 {
 	struct weft_command cmd = { .listener = cpu_to_le32(listener_id) };
-	struct weft_conn *conn = weft_conn_create(listener->dev);
+	struct weft_device *dev = listener->task.dev;
+	struct weft_conn *conn = weft_conn_create(dev);
+	struct weft_response resp;
 	int err;
 
 	if (!conn)
 		return -ENOMEM;
-	err = weft_stream_exec_for_ends(conn, WEFT_CMD_ACCEPT, &cmd);
+	err = weft_stream_exec_for_ends(conn, WEFT_CMD_ACCEPT, &cmd, &resp);
 	if (err) {
 		weft_conn_finish(conn);
 		return err;
 	}
 
+	responder_make_room(dev);
 	conn->has_stream = true;
 	conn->listener = listener;
-	list_add_tail(&conn->node, &conn->dev->unannounced);
+	list_add_tail(&conn->node, &dev->cm.unannounced);
+	dev->cm.nr_unannounced++;
 	weft_conn_enter(conn, WEFT_CONN_AWAIT_REQUEST);
-	responder_shed_load(conn->dev);
-	weft_conn_run(conn);
-	return 0;
+	weft_task_run(&conn->task);
+	return resp.ends.more ? 0 : -EAGAIN;
 }
 
 /* The stream ends with a FIN, so that the Reply is not lost. */
@@ -50,7 +53,7 @@ static void responder_refuse(struct weft_conn *conn, const void *private_data, u
 	reply.reject = true;
 	reply.private_data = private_data;
 	reply.private_len = private_data ? private_len : 0;
-	weft_count(conn->dev, WEFT_COUNT_REJECTS_SENT);
+	weft_count(conn->task.dev, WEFT_COUNT_REJECTS_SENT);
 	weft_stream_end(conn, !weft_stream_send_frame(conn, &reply));
 	weft_conn_finish(conn);
 }
@@ -79,7 +82,7 @@ static void responder_read_request(struct weft_conn *conn)
 
 void weft_responder_step(struct weft_conn *conn)
 {
-	if (READ_ONCE(conn->dev->dying)) {
+	if (READ_ONCE(conn->task.dev->dying)) {
 		weft_conn_finish(conn);
 		return;
 	}
@@ -102,10 +105,11 @@ void weft_responder_step(struct weft_conn *conn)
 static struct weft_conn *responder_find(const struct iw_cm_id *cm_id)
 {
 	struct weft_device *dev = to_weft(cm_id->device);
-	struct weft_conn *conn = xa_load(&dev->conns.objects, (uintptr_t)cm_id->provider_data);
+	struct weft_task *task = xa_load(&dev->conns.objects, (uintptr_t)cm_id->provider_data);
+	struct weft_conn *conn = container_of(task, struct weft_conn, task);
 
-	lockdep_assert_held(&dev->cm_mutex);
-	return conn && conn->state == WEFT_CONN_UNDECIDED ? conn : NULL;
+	lockdep_assert_held(&dev->cm.mutex);
+	return task && conn->state == WEFT_CONN_UNDECIDED ? conn : NULL;
 }
 
 static int responder_attach(struct weft_conn *conn, const struct iw_cm_conn_param *param)
@@ -121,39 +125,44 @@ static int responder_attach(struct weft_conn *conn, const struct iw_cm_conn_para
 	if (err)
 		return err;
 
-	weft_count(conn->dev, WEFT_COUNT_ACCEPTS);
+	weft_count(conn->task.dev, WEFT_COUNT_ACCEPTS);
 	weft_conn_enter(conn, terms.rtr ? WEFT_CONN_AWAIT_RTR : WEFT_CONN_ESTABLISHED);
-	if (!terms.rtr)
-		weft_conn_report(conn, IW_CM_EVENT_ESTABLISHED, 0);
-	weft_conn_run(conn);
+	/*
+	 * Not only at the RTR: the RNIC holds sends back until then anyway, and
+	 * iw_cm does not survive a second answer to a request that is still open.
+	 */
+	weft_conn_report(conn, IW_CM_EVENT_ESTABLISHED, 0);
+	weft_task_run(&conn->task);
 	return 0;
 }
 
 int weft_accept(struct iw_cm_id *cm_id, struct iw_cm_conn_param *param)
 {
 	struct weft_device *dev = to_weft(cm_id->device);
-	unsigned int noio = weft_cm_lock(dev);
-	struct weft_conn *conn = responder_find(cm_id);
+	struct weft_conn *conn;
 	int err = -ECONNRESET;
 
+	weft_cm_lock(dev);
+	conn = responder_find(cm_id);
 	if (conn) {
 		err = weft_conn_adopt(conn, cm_id, param) ?: responder_attach(conn, param);
 		/* No iw_reject follows a failed accept. */
 		if (err)
 			responder_refuse(conn, NULL, 0);
 	}
-	weft_cm_unlock(dev, noio);
+	weft_cm_unlock(dev);
 	return err;
 }
 
 int weft_reject(struct iw_cm_id *cm_id, const void *private_data, u8 private_len)
 {
 	struct weft_device *dev = to_weft(cm_id->device);
-	unsigned int noio = weft_cm_lock(dev);
-	struct weft_conn *conn = responder_find(cm_id);
+	struct weft_conn *conn;
 
+	weft_cm_lock(dev);
+	conn = responder_find(cm_id);
 	if (conn)
 		responder_refuse(conn, private_data, private_len);
-	weft_cm_unlock(dev, noio);
+	weft_cm_unlock(dev);
 	return 0;
 }

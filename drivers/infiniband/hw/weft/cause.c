@@ -30,7 +30,7 @@ static const struct {
 	{ WEFT_TERM_QUEUE, "invalid queue number" },
 	{ WEFT_TERM_NO_BUFFER, "no receive was posted, or too many Reads are outstanding" },
 	{ WEFT_TERM_MSN, "message out of sequence" },
-	{ WEFT_TERM_OFFSET, "message offset outside the receive buffer" },
+	{ WEFT_TERM_OFFSET, "message offset outside the receive buffer, or a gap in it" },
 	{ WEFT_TERM_TOO_LONG, "message too long for the receive buffer" },
 	{ WEFT_TERM_UNTAGGED_VERSION, "wrong DDP version" },
 	{ WEFT_TERM_CONNECTION_LOST, "TCP connection lost" },

@@ -1,14 +1,14 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
  * Connections through iw_cm. No operation waits for the network: each sets a
- * connection's state, and the connection's work item carries it on from there.
- * Everything here runs under the device's cm_mutex, unless it says otherwise.
+ * connection's state, and events and deadlines carry it on from there.
+ * Everything here runs under the device's cm.mutex, unless it says otherwise.
  */
 #ifndef WEFT_CM_H
 #define WEFT_CM_H
 
-#include <linux/sched/mm.h>
 #include <rdma/iw_cm.h>
+#include <rdma/rdma_cm.h>
 
 #include "weft.h"
 
@@ -25,29 +25,34 @@ enum weft_conn_state {
 	WEFT_CONN_AWAIT_REQUEST,
 	WEFT_CONN_ANNOUNCING,		/* iw_cm has yet to take the request */
 	WEFT_CONN_UNDECIDED,
-	WEFT_CONN_AWAIT_RTR,
+	WEFT_CONN_AWAIT_RTR,		/* established, as far as the consumer knows */
 	WEFT_CONN_ESTABLISHED,		/* the one state without a deadline */
 	WEFT_CONN_CLOSING,
-	WEFT_CONN_DONE,			/* its work item frees it */
+	WEFT_CONN_DONE,
+};
+
+/* What the device's worker runs: a listener or a connection. */
+struct weft_task {
+	struct weft_device *dev;
+	void (*step)(struct weft_task *task);
+	struct list_head node;
+	struct timer_list timer;	/* makes it ready */
 };
 
 struct weft_listener {
-	struct weft_device *dev;
+	struct weft_task task;
 	struct iw_cm_id *cm_id;
-	struct delayed_work work;
 	/* The RNIC's listeners: with a port mapper, on the mapped port and the real one. */
 	u32 ids[2];
 	u32 nr_ids;
 };
 
 struct weft_conn {
-	struct weft_device *dev;
+	struct weft_task task;
 	u32 id;				/* also its stream's, and iw_cm's provider_data */
 	enum weft_conn_state state;
 	unsigned long deadline;
-	struct delayed_work work;
 	bool has_stream;		/* that is not attached to the queue pair yet */
-	bool pending;			/* counted in nr_pending */
 	struct iw_cm_id *cm_id;		/* referenced */
 	struct weft_qp *qp;
 	struct weft_listener *listener;	/* while it is unannounced */
@@ -64,19 +69,16 @@ struct weft_conn {
 	u8 private_data[WEFT_PRIVATE_DATA_MAX];
 };
 
-extern struct workqueue_struct *weft_cm_wq;
-
-/* Storage reconnects under this lock, so nothing under it may wait for storage. */
-static inline unsigned int weft_cm_lock(struct weft_device *dev)
+/*
+ * rdma_cm offers a wildcard listen, and a connect to a loopback address, to the
+ * devices of every namespace. Only its own id, the context of iw_cm's, tells
+ * whose it is. That id also keeps the namespace alive while we open a socket.
+ */
+static inline bool weft_cm_id_is_foreign(const struct iw_cm_id *cm_id)
 {
-	mutex_lock(&dev->cm_mutex);
-	return memalloc_noio_save();
-}
+	const struct rdma_cm_id *id = cm_id->context;
 
-static inline void weft_cm_unlock(struct weft_device *dev, unsigned int noio)
-{
-	memalloc_noio_restore(noio);
-	mutex_unlock(&dev->cm_mutex);
+	return !net_eq(id->route.addr.dev_addr.net, to_weft(cm_id->device)->net);
 }
 
 static inline bool weft_qp_has_stopped(const struct weft_qp *qp)
@@ -89,18 +91,27 @@ static inline bool weft_conn_is_overdue(const struct weft_conn *conn)
 	return time_after_eq(jiffies, conn->deadline);
 }
 
-/* conn.c. These five are called without the mutex, the last from event handlers. */
+/* task.c. Only running and ending need the mutex. */
 int weft_cm_init(void);
 void weft_cm_exit(void);
+void weft_cm_setup(struct weft_cm *cm);
+void weft_cm_lock(struct weft_device *dev);
+void weft_cm_unlock(struct weft_device *dev);
+void weft_task_init(struct weft_task *task, struct weft_device *dev,
+		    void (*step)(struct weft_task *task));
+void weft_task_kick(struct weft_task *task);
+void weft_task_kick_id(struct weft_table *table, u32 id);
+void weft_task_run(struct weft_task *task);
+void weft_task_end(struct weft_task *task);
+
+/* conn.c. These two are called without the mutex. */
 void weft_cm_abort_all(struct weft_device *dev);
 void weft_cm_drain(struct weft_device *dev);
-void weft_conn_kick(struct weft_device *dev, u32 id);
 
 struct weft_conn *weft_conn_create(struct weft_device *dev);
 int weft_conn_adopt(struct weft_conn *conn, struct iw_cm_id *cm_id,
 		    const struct iw_cm_conn_param *param);
 void weft_conn_enter(struct weft_conn *conn, enum weft_conn_state state);
-void weft_conn_run(struct weft_conn *conn);
 void weft_conn_finish(struct weft_conn *conn);
 int weft_conn_report(struct weft_conn *conn, enum iw_cm_event_type type, int status);
 void weft_conn_complain(struct weft_conn *conn, int err, const char *what);
@@ -112,7 +123,7 @@ void weft_address_to_sockaddr(const struct weft_device *dev, const struct weft_a
 int weft_open_describe(const struct iw_cm_id *cm_id, const struct sockaddr_storage *local,
 		       struct weft_cmd_open *open);
 int weft_stream_exec_for_ends(struct weft_conn *conn, enum weft_command_opcode opcode,
-			      struct weft_command *cmd);
+			      struct weft_command *cmd, struct weft_response *resp);
 int weft_stream_send_frame(struct weft_conn *conn, const struct weft_startup *frame);
 int weft_stream_read_frame(struct weft_conn *conn, bool reply);
 int weft_stream_attach(struct weft_conn *conn, const struct weft_mpa_terms *terms,
@@ -130,6 +141,5 @@ void weft_responder_step(struct weft_conn *conn);
 
 int weft_create_listen(struct iw_cm_id *cm_id, int backlog);
 int weft_destroy_listen(struct iw_cm_id *cm_id);
-void weft_listener_kick(struct weft_device *dev, u32 id);
 
 #endif

@@ -1,36 +1,9 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* A connection's life, and the part of it that both roles share: from set-up to close. */
 #include <linux/cred.h>
-#include <linux/wait_bit.h>
+#include <linux/sched/mm.h>
 
 #include "cm.h"
-
-struct workqueue_struct *weft_cm_wq;
-
-int weft_cm_init(void)
-{
-	weft_cm_wq = alloc_workqueue("weft_cm", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	return weft_cm_wq ? 0 : -ENOMEM;
-}
-
-void weft_cm_exit(void)
-{
-	destroy_workqueue(weft_cm_wq);
-}
-
-static void conn_schedule(struct weft_conn *conn)
-{
-	mod_delayed_work(weft_cm_wq, &conn->work, 0);
-}
-
-void weft_conn_kick(struct weft_device *dev, u32 id)
-{
-	struct weft_conn *conn = xa_load(&dev->conns.objects, id);
-
-	lockdep_assert_held(&dev->eqs[WEFT_ASYNC_VECTOR].lock);
-	if (conn)
-		conn_schedule(conn);
-}
 
 static u32 state_timeout_s(enum weft_conn_state state)
 {
@@ -39,18 +12,15 @@ static u32 state_timeout_s(enum weft_conn_state state)
 	return state == WEFT_CONN_CLOSING ? WEFT_CLOSE_TIMEOUT_S : WEFT_STARTUP_TIMEOUT_S;
 }
 
-/* Starts the state's deadline, and keeps the device's account of passive connections. */
+/* Starts the state's deadline. */
 void weft_conn_enter(struct weft_conn *conn, enum weft_conn_state state)
 {
-	bool pending = state >= WEFT_CONN_AWAIT_REQUEST && state <= WEFT_CONN_UNDECIDED;
-
-	lockdep_assert_held(&conn->dev->cm_mutex);
+	lockdep_assert_held(&conn->task.dev->cm.mutex);
 	conn->state = state;
 	conn->deadline = jiffies + state_timeout_s(state) * HZ;
-	conn->dev->nr_pending += pending - conn->pending;
-	conn->pending = pending;
-	if (state >= WEFT_CONN_UNDECIDED) {
-		list_del_init(&conn->node);
+	if (state >= WEFT_CONN_UNDECIDED && conn->listener) {
+		list_del(&conn->node);
+		conn->task.dev->cm.nr_unannounced--;
 		conn->listener = NULL;
 	}
 }
@@ -58,6 +28,8 @@ void weft_conn_enter(struct weft_conn *conn, enum weft_conn_state state)
 /* Lets go of everything. It raises no event, and leaves the queue pair's state alone. */
 void weft_conn_finish(struct weft_conn *conn)
 {
+	struct weft_device *dev = conn->task.dev;
+
 	weft_stream_end(conn, false);
 	if (conn->qp)
 		conn->qp->conn = NULL;
@@ -66,7 +38,8 @@ void weft_conn_finish(struct weft_conn *conn)
 		conn->cm_id->rem_ref(conn->cm_id);
 	conn->cm_id = NULL;
 	weft_conn_enter(conn, WEFT_CONN_DONE);
-	conn_schedule(conn);
+	weft_table_withdraw(dev, &dev->conns, conn->id, WEFT_ASYNC_VECTOR);
+	weft_task_end(&conn->task);
 }
 
 /* The peer's IRD or ORD, as a consumer can pass it back to us. */
@@ -97,8 +70,8 @@ int weft_conn_report(struct weft_conn *conn, enum iw_cm_event_type type, int sta
 	};
 	int err;
 
-	weft_address_to_sockaddr(conn->dev, &conn->local, &event.local_addr);
-	weft_address_to_sockaddr(conn->dev, &conn->remote, &event.remote_addr);
+	weft_address_to_sockaddr(conn->task.dev, &conn->local, &event.local_addr);
+	weft_address_to_sockaddr(conn->task.dev, &conn->remote, &event.remote_addr);
 	if (event_has_private_data(conn, type, status) && conn->frame.private_len) {
 		event.private_data = (void *)conn->frame.private_data;
 		event.private_data_len = conn->frame.private_len;
@@ -113,7 +86,7 @@ int weft_conn_report(struct weft_conn *conn, enum iw_cm_event_type type, int sta
 /* Counts a set-up that failed, and says why. */
 void weft_conn_complain(struct weft_conn *conn, int err, const char *what)
 {
-	struct weft_device *dev = conn->dev;
+	struct weft_device *dev = conn->task.dev;
 	struct sockaddr_storage remote;
 
 	weft_count(dev, err == -ETIMEDOUT ? WEFT_COUNT_STARTUP_TIMEOUTS :
@@ -127,85 +100,42 @@ static void conn_step_attached(struct weft_conn *conn)
 {
 	struct weft_qp *qp = conn->qp;
 
-	if (conn->state == WEFT_CONN_AWAIT_RTR) {
-		if (!READ_ONCE(qp->got_first_fpdu) && !weft_qp_has_stopped(qp)) {
-			if (!weft_conn_is_overdue(conn))
-				return;
-			weft_conn_complain(conn, -ETIMEDOUT, "no ready-to-receive message came");
-			weft_qp_abort(qp);
-		}
-		/* iw_cm has no event for an accept that fails: it is established, then closed. */
-		weft_conn_report(conn, IW_CM_EVENT_ESTABLISHED, 0);
+	if (conn->state == WEFT_CONN_AWAIT_RTR && READ_ONCE(qp->got_first_fpdu))
 		weft_conn_enter(conn, WEFT_CONN_ESTABLISHED);
-	}
-
-	if (conn->state == WEFT_CONN_ESTABLISHED && qp->state == IB_QPS_SQD)
+	if (conn->state != WEFT_CONN_CLOSING && qp->state == IB_QPS_SQD)
 		weft_conn_enter(conn, WEFT_CONN_CLOSING);
-	if (conn->state == WEFT_CONN_CLOSING && weft_conn_is_overdue(conn))
+
+	if (!weft_qp_has_stopped(qp)) {
+		bool overdue = conn->state != WEFT_CONN_ESTABLISHED && weft_conn_is_overdue(conn);
+
+		if (!overdue && !READ_ONCE(conn->task.dev->dying))
+			return;
+		if (overdue && conn->state == WEFT_CONN_AWAIT_RTR)
+			weft_conn_complain(conn, -ETIMEDOUT, "no ready-to-receive message came");
 		weft_qp_abort(qp);
-	if (weft_qp_has_stopped(qp)) {
-		weft_conn_report(conn, IW_CM_EVENT_CLOSE, 0);
-		weft_conn_finish(conn);
 	}
+	weft_conn_report(conn, IW_CM_EVENT_CLOSE, 0);
+	weft_conn_finish(conn);
 }
 
-static bool conn_is_attached(const struct weft_conn *conn)
+/* Takes the connection as far as it can go now, and sets its timer for the rest. */
+static void conn_step(struct weft_task *task)
 {
-	return conn->state >= WEFT_CONN_AWAIT_RTR && conn->state < WEFT_CONN_DONE;
-}
+	struct weft_conn *conn = container_of(task, struct weft_conn, task);
 
-static void conn_step(struct weft_conn *conn)
-{
 	if (conn->state <= WEFT_CONN_AWAIT_REPLY)
 		weft_initiator_step(conn);
 	else if (conn->state <= WEFT_CONN_UNDECIDED)
 		weft_responder_step(conn);
-
-	if (conn_is_attached(conn)) {
-		if (READ_ONCE(conn->dev->dying))
-			weft_qp_abort(conn->qp);
+	if (conn->state >= WEFT_CONN_AWAIT_RTR && conn->state < WEFT_CONN_DONE)
 		conn_step_attached(conn);
-	}
-}
 
-/* Takes the connection as far as it can go now, and sets its timer for the rest. */
-void weft_conn_run(struct weft_conn *conn)
-{
-	long delay;
-
-	lockdep_assert_held(&conn->dev->cm_mutex);
-	conn_step(conn);
-	if (conn->state == WEFT_CONN_ESTABLISHED || conn->state == WEFT_CONN_DONE)
-		return;
-
-	/* Only its own work item can set the timer without overriding a kick. */
-	if (current_work() != &conn->work.work) {
-		conn_schedule(conn);
-		return;
-	}
-	delay = conn->state == WEFT_CONN_ANNOUNCING ? WEFT_RETRY_DELAY : conn->deadline - jiffies;
-	queue_delayed_work(weft_cm_wq, &conn->work, max(delay, 1L));
-}
-
-static void conn_work(struct work_struct *work)
-{
-	struct weft_conn *conn = container_of(work, struct weft_conn, work.work);
-	struct weft_device *dev = conn->dev;
-	unsigned int noio = weft_cm_lock(dev);
-	bool done;
-
-	weft_conn_run(conn);
-	done = conn->state == WEFT_CONN_DONE;
-	if (done)
-		weft_table_withdraw(dev, &dev->conns, conn->id, WEFT_ASYNC_VECTOR);
-	weft_cm_unlock(dev, noio);
-	if (!done)
-		return;
-
-	cancel_delayed_work(&conn->work);
-	kfree(conn);
-	if (atomic_dec_and_test(&dev->nr_conns))
-		wake_up_var(&dev->nr_conns);
+	if (conn->state == WEFT_CONN_ESTABLISHED)
+		timer_delete(&task->timer);
+	else if (conn->state == WEFT_CONN_ANNOUNCING)
+		mod_timer(&task->timer, jiffies + WEFT_RETRY_DELAY);
+	else if (conn->state != WEFT_CONN_DONE)
+		mod_timer(&task->timer, conn->deadline);
 }
 
 /* The caller gives it a state, or finishes it, before it drops the mutex. */
@@ -213,19 +143,16 @@ struct weft_conn *weft_conn_create(struct weft_device *dev)
 {
 	struct weft_conn *conn = kzalloc(sizeof(*conn), GFP_KERNEL);
 
-	lockdep_assert_held(&dev->cm_mutex);
+	lockdep_assert_held(&dev->cm.mutex);
 	if (!conn)
 		return NULL;
 	if (weft_table_reserve(&dev->conns, INT_MAX, &conn->id)) {
 		kfree(conn);
 		return NULL;
 	}
-	conn->dev = dev;
+	weft_task_init(&conn->task, dev, conn_step);
 	conn->offer.settings = data_race(dev->settings); /* any mix of old and new will do */
-	INIT_LIST_HEAD(&conn->node);
-	INIT_DELAYED_WORK(&conn->work, conn_work);
-	atomic_inc(&dev->nr_conns);
-	weft_table_publish(&dev->conns, conn->id, conn);
+	weft_table_publish(&dev->conns, conn->id, &conn->task);
 	return conn;
 }
 
@@ -242,7 +169,7 @@ int weft_conn_adopt(struct weft_conn *conn, struct iw_cm_id *cm_id,
 		    const struct iw_cm_conn_param *param)
 {
 	/* iw_cm holds a reference. */
-	struct weft_qp *qp = xa_load(&conn->dev->qps.objects, param->qpn);
+	struct weft_qp *qp = xa_load(&conn->task.dev->qps.objects, param->qpn);
 
 	if (!caller_may_connect(qp))
 		return -EPERM;
@@ -265,20 +192,22 @@ int weft_conn_adopt(struct weft_conn *conn, struct iw_cm_id *cm_id,
 void weft_cm_abort_all(struct weft_device *dev)
 {
 	struct weft_eq *eq = &dev->eqs[WEFT_ASYNC_VECTOR];
-	struct weft_conn *conn;
+	struct weft_task *task;
 	unsigned long id;
 
+	/* The caller may hold the RTNL, which opening a socket can need under the mutex. */
 	WRITE_ONCE(dev->dying, true);
 	spin_lock_bh(&eq->lock);
-	xa_for_each(&dev->conns.objects, id, conn)
-		conn_schedule(conn);
+	xa_for_each(&dev->conns.objects, id, task)
+		weft_task_kick(task);
 	spin_unlock_bh(&eq->lock);
 }
 
+/* With the consumers gone, only requests that iw_cm has dropped can be left. */
 void weft_cm_drain(struct weft_device *dev)
 {
-	if (!atomic_read(&dev->nr_conns))
-		return;
-	weft_cm_abort_all(dev);
-	wait_var_event(&dev->nr_conns, !atomic_read(&dev->nr_conns));
+	if (!xa_empty(&dev->conns.objects))
+		weft_cm_abort_all(dev);
+	flush_work(&dev->cm.work);
+	disable_work_sync(&dev->cm.work);
 }

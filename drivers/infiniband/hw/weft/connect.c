@@ -20,12 +20,12 @@ static int initiator_open(struct weft_conn *conn)
 	conn->local = cmd.open.local;
 	conn->remote = cmd.open.remote;
 
-	err = weft_exec(conn->dev, WEFT_CMD_CONNECT, conn->id, &cmd, NULL);
+	err = weft_exec(conn->task.dev, WEFT_CMD_CONNECT, conn->id, &cmd, NULL);
 	/* rdma_cm chose the port without asking TCP, which may have it in use. */
 	if (err == -EADDRINUSE || err == -EADDRNOTAVAIL) {
 		cmd.open.local.port = 0;
 		cmd.open.flags &= ~WEFT_OPEN_RESERVED_PORT;
-		err = weft_exec(conn->dev, WEFT_CMD_CONNECT, conn->id, &cmd, NULL);
+		err = weft_exec(conn->task.dev, WEFT_CMD_CONNECT, conn->id, &cmd, NULL);
 	}
 	if (err)
 		return err;
@@ -51,24 +51,30 @@ static int initiator_start(struct weft_conn *conn, struct iw_cm_id *cm_id,
 int weft_connect(struct iw_cm_id *cm_id, struct iw_cm_conn_param *param)
 {
 	struct weft_device *dev = to_weft(cm_id->device);
-	unsigned int noio = weft_cm_lock(dev);
-	struct weft_conn *conn = weft_conn_create(dev);
-	int err = conn ? initiator_start(conn, cm_id, param) : -ENOMEM;
+	struct weft_conn *conn;
+	int err;
 
+	if (weft_cm_id_is_foreign(cm_id))
+		return -EADDRNOTAVAIL;
+
+	weft_cm_lock(dev);
+	conn = weft_conn_create(dev);
+	err = conn ? initiator_start(conn, cm_id, param) : -ENOMEM;
 	if (!err)
-		weft_conn_run(conn);
+		weft_task_run(&conn->task);
 	else if (conn)
 		weft_conn_finish(conn);
-	weft_cm_unlock(dev, noio);
+	weft_cm_unlock(dev);
 	return err;
 }
 
 static int initiator_send_request(struct weft_conn *conn)
 {
 	struct weft_startup request;
+	struct weft_response resp;
 	int err;
 
-	err = weft_stream_exec_for_ends(conn, WEFT_CMD_QUERY_STREAM, NULL);
+	err = weft_stream_exec_for_ends(conn, WEFT_CMD_QUERY_STREAM, NULL, &resp);
 	if (err)
 		return err == -EAGAIN && weft_conn_is_overdue(conn) ? -ETIMEDOUT : err;
 
@@ -81,7 +87,7 @@ static int initiator_send_request(struct weft_conn *conn)
 
 static int initiator_take_rejection(struct weft_conn *conn)
 {
-	weft_count(conn->dev, WEFT_COUNT_REJECTS_RECEIVED);
+	weft_count(conn->task.dev, WEFT_COUNT_REJECTS_RECEIVED);
 	weft_stream_end(conn, true);
 	return conn->frame.private_len > WEFT_PRIVATE_DATA_MAX ? -EMSGSIZE : -ECONNREFUSED;
 }
@@ -115,7 +121,7 @@ static bool should_fall_back(const struct weft_conn *conn, int err)
 
 static int initiator_fall_back(struct weft_conn *conn)
 {
-	weft_count(conn->dev, WEFT_COUNT_REVISION_FALLBACKS);
+	weft_count(conn->task.dev, WEFT_COUNT_REVISION_FALLBACKS);
 	weft_stream_end(conn, false);
 	conn->offer.settings.revision = 1;
 	return initiator_open(conn) ?: -EAGAIN;
@@ -135,7 +141,7 @@ static int initiator_advance(struct weft_conn *conn)
 {
 	int err = 0;
 
-	if (weft_qp_has_stopped(conn->qp) || READ_ONCE(conn->dev->dying))
+	if (weft_qp_has_stopped(conn->qp) || READ_ONCE(conn->task.dev->dying))
 		return -ECONNABORTED;
 
 	if (conn->state == WEFT_CONN_CONNECTING)
@@ -165,6 +171,6 @@ void weft_initiator_step(struct weft_conn *conn)
 		weft_conn_finish(conn);
 		return;
 	}
-	weft_count(conn->dev, WEFT_COUNT_CONNECTS);
+	weft_count(conn->task.dev, WEFT_COUNT_CONNECTS);
 	weft_conn_enter(conn, WEFT_CONN_ESTABLISHED);
 }

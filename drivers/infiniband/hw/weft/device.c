@@ -186,7 +186,7 @@ static void weft_dealloc_driver(struct ib_device *ibdev)
 	dev->binding->release(dev);
 	weft_eqs_free(dev);
 	ida_destroy(&dev->pds);
-	mutex_destroy(&dev->cm_mutex);
+	mutex_destroy(&dev->cm.mutex);
 }
 
 static const struct ib_device_ops weft_device_ops = {
@@ -237,8 +237,7 @@ static void device_init_state(struct weft_device *dev)
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		xa_init_flags(&tables[i]->objects, XA_FLAGS_ALLOC1 | XA_FLAGS_LOCK_IRQ);
 	ida_init(&dev->pds);
-	mutex_init(&dev->cm_mutex);
-	INIT_LIST_HEAD(&dev->unannounced);
+	weft_cm_setup(&dev->cm);
 	ratelimit_default_init(&dev->setup_log);
 	ratelimit_default_init(&dev->qp_log);
 }

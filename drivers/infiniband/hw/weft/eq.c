@@ -57,10 +57,10 @@ static void eq_dispatch_async(struct weft_device *dev, u32 type, u32 id, u32 cau
 			weft_qp_event(qp, type, cause);
 		break;
 	case WEFT_EVENT_LISTENER:
-		weft_listener_kick(dev, id);
+		weft_task_kick_id(&dev->listeners, id);
 		break;
 	case WEFT_EVENT_STREAM:
-		weft_conn_kick(dev, id);
+		weft_task_kick_id(&dev->conns, id);
 		break;
 	}
 }

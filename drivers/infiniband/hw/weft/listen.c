@@ -1,51 +1,36 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Listeners. */
-#include <rdma/rdma_cm.h>
-
 #include "cm.h"
 
-/* Connections taken per turn, so that others get the mutex during a flood. */
-#define ACCEPT_BUDGET	32
-
-void weft_listener_kick(struct weft_device *dev, u32 id)
+/* Takes one connection per port and turn, so that others get theirs during a flood. */
+static void listener_step(struct weft_task *task)
 {
-	struct weft_listener *listener = xa_load(&dev->listeners.objects, id);
-
-	lockdep_assert_held(&dev->eqs[WEFT_ASYNC_VECTOR].lock);
-	if (listener)
-		mod_delayed_work(weft_cm_wq, &listener->work, 0);
-}
-
-static void listener_work(struct work_struct *work)
-{
-	struct weft_listener *listener = container_of(work, struct weft_listener, work.work);
-	unsigned int noio = weft_cm_lock(listener->dev);
+	struct weft_listener *listener = container_of(task, struct weft_listener, task);
 
 	for (u32 i = 0; i < listener->nr_ids; i++) {
-		int err = 0;
+		int err = weft_responder_take(listener, listener->ids[i]);
 
-		for (u32 taken = 0; taken < ACCEPT_BUDGET && !err; taken++)
-			err = weft_responder_take(listener, listener->ids[i]);
-		if (err != -EAGAIN)
-			queue_delayed_work(weft_cm_wq, &listener->work, err ? WEFT_RETRY_DELAY : 0);
+		if (!err)
+			weft_task_kick(task);
+		else if (err != -EAGAIN)
+			mod_timer(&task->timer, jiffies + WEFT_RETRY_DELAY);
 	}
-	weft_cm_unlock(listener->dev, noio);
 }
 
 static int listener_add_port(struct weft_listener *listener, const struct sockaddr_storage *local)
 {
-	struct weft_device *dev = listener->dev;
+	struct weft_device *dev = listener->task.dev;
 	struct weft_command cmd = {};
 	u32 id;
 	int err;
 
-	lockdep_assert_held(&dev->cm_mutex);
+	lockdep_assert_held(&dev->cm.mutex);
 	err = weft_open_describe(listener->cm_id, local, &cmd.open) ?:
 	      weft_table_reserve(&dev->listeners, INT_MAX, &id);
 	if (err)
 		return err;
 
-	weft_table_publish(&dev->listeners, id, listener);
+	weft_table_publish(&dev->listeners, id, &listener->task);
 	err = weft_exec(dev, WEFT_CMD_LISTEN, id, &cmd, NULL);
 	if (err)
 		weft_table_withdraw(dev, &dev->listeners, id, WEFT_ASYNC_VECTOR);
@@ -67,7 +52,7 @@ static int listener_open(struct weft_listener *listener)
 		listener_add_port(listener, &cm_id->local_addr);
 
 	if (err == -EADDRINUSE)
-		weft_log(listener->dev, &listener->dev->setup_log,
+		weft_log(listener->task.dev, &listener->task.dev->setup_log,
 			 "cannot listen on %pISpc: TCP has that port in use; choose another, or set port_mapper to 1 and run iwpmd here and on the peers",
 			 &cm_id->local_addr);
 	return err;
@@ -76,57 +61,42 @@ static int listener_open(struct weft_listener *listener)
 int weft_destroy_listen(struct iw_cm_id *cm_id)
 {
 	struct weft_listener *listener = cm_id->provider_data;
-	struct weft_device *dev = listener->dev;
-	unsigned int noio = weft_cm_lock(dev);
+	struct weft_device *dev = listener->task.dev;
 	struct weft_conn *conn, *next;
 
+	weft_cm_lock(dev);
 	while (listener->nr_ids) {
 		u32 id = listener->ids[--listener->nr_ids];
 
 		weft_exec(dev, WEFT_CMD_UNLISTEN, id, NULL, NULL);
 		weft_table_withdraw(dev, &dev->listeners, id, WEFT_ASYNC_VECTOR);
 	}
-	list_for_each_entry_safe(conn, next, &dev->unannounced, node)
+	list_for_each_entry_safe(conn, next, &dev->cm.unannounced, node)
 		if (conn->listener == listener)
 			weft_conn_finish(conn);
-	weft_cm_unlock(dev, noio);
+	weft_task_end(&listener->task);
+	weft_cm_unlock(dev);
 
-	cancel_delayed_work_sync(&listener->work);
-	kfree(listener);
 	cm_id->rem_ref(cm_id);
 	return 0;
-}
-
-/*
- * rdma_cm puts a wildcard listen on the devices of every namespace, and takes
- * their requests if the address exists in the listener's namespace too. Only
- * its own id, which is the context of iw_cm's, tells which namespace that is.
- */
-static bool listener_is_foreign(const struct weft_listener *listener)
-{
-	const struct rdma_cm_id *id = listener->cm_id->context;
-
-	return !net_eq(id->route.addr.dev_addr.net, dev_net(listener->dev->netdev));
 }
 
 /* The backlog is iw_cm's to keep: a request that finds it full is offered again. */
 int weft_create_listen(struct iw_cm_id *cm_id, int backlog)
 {
 	struct weft_listener *listener = kzalloc(sizeof(*listener), GFP_KERNEL_ACCOUNT);
-	unsigned int noio;
 	int err;
 
 	if (!listener)
 		return -ENOMEM;
-	listener->dev = to_weft(cm_id->device);
+	weft_task_init(&listener->task, to_weft(cm_id->device), listener_step);
 	listener->cm_id = cm_id;
-	INIT_DELAYED_WORK(&listener->work, listener_work);
 	cm_id->add_ref(cm_id);
 	cm_id->provider_data = listener;
 
-	noio = weft_cm_lock(listener->dev);
-	err = listener_is_foreign(listener) ? 0 : listener_open(listener);
-	weft_cm_unlock(listener->dev, noio);
+	weft_cm_lock(listener->task.dev);
+	err = weft_cm_id_is_foreign(cm_id) ? 0 : listener_open(listener);
+	weft_cm_unlock(listener->task.dev);
 	if (err)
 		weft_destroy_listen(cm_id);
 	return err;

@@ -171,6 +171,7 @@ static struct ib_mr *weft_reg_user_mr(struct ib_pd *pd, u64 start, u64 length, u
 	if (!IS_ERR(umem))
 		mr->umem = umem;
 	mr->access = access;
+	mr->ibmr.iova = iova;
 	return mr_finish(dev, mr, PTR_ERR_OR_ZERO(umem));
 }
 

@@ -113,7 +113,7 @@ void weft_qp_abort(struct weft_qp *qp)
 {
 	struct weft_device *dev = to_weft(qp->ibqp.device);
 
-	lockdep_assert_held(&dev->cm_mutex);
+	lockdep_assert_held(&dev->cm.mutex);
 	WRITE_ONCE(qp->state, IB_QPS_ERR);
 	weft_exec(dev, WEFT_CMD_ABORT_QP, qp->ibqp.qp_num, NULL, NULL);
 }
@@ -136,7 +136,7 @@ static int qp_set_state(struct weft_qp *qp, enum ib_qp_state state)
 	}
 
 	if (qp->conn)
-		weft_conn_run(qp->conn);
+		weft_task_run(&qp->conn->task);
 	return 0;
 }
 
@@ -144,14 +144,15 @@ static int qp_set_state(struct weft_qp *qp, enum ib_qp_state state)
 static int qp_retire(struct weft_qp *qp)
 {
 	struct weft_device *dev = to_weft(qp->ibqp.device);
-	unsigned int noio = weft_cm_lock(dev);
-	bool busy = qp->retiring;
+	bool busy;
 
+	weft_cm_lock(dev);
+	busy = qp->retiring;
 	WRITE_ONCE(qp->retiring, true);
 	WRITE_ONCE(qp->state, IB_QPS_ERR);
 	if (qp->conn)
-		weft_conn_run(qp->conn);
-	weft_cm_unlock(dev, noio);
+		weft_task_run(&qp->conn->task);
+	weft_cm_unlock(dev);
 	return busy ? -EBUSY : 0;
 }
 
@@ -175,13 +176,12 @@ static int qp_reset(struct weft_qp *qp)
 {
 	struct weft_device *dev = to_weft(qp->ibqp.device);
 	int err = qp_retire(qp);
-	unsigned int noio;
 
 	if (err)
 		return err;
 	wait_var_event(&qp->refs, refcount_read(&qp->refs) == 1);
 
-	noio = weft_cm_lock(dev);
+	weft_cm_lock(dev);
 	err = weft_exec(dev, WEFT_CMD_RESET_QP, qp->ibqp.qp_num, NULL, NULL);
 	local_bh_disable();
 	weft_interrupt(dev, WEFT_ASYNC_VECTOR);
@@ -194,7 +194,7 @@ static int qp_reset(struct weft_qp *qp)
 	WRITE_ONCE(qp->stopped, false);
 	WRITE_ONCE(qp->retiring, false);
 	WRITE_ONCE(qp->state, err ? IB_QPS_ERR : IB_QPS_RESET);
-	weft_cm_unlock(dev, noio);
+	weft_cm_unlock(dev);
 	return err;
 }
 
@@ -202,7 +202,6 @@ static int weft_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 			  struct ib_udata *udata)
 {
 	struct weft_device *dev = to_weft(ibqp->device);
-	unsigned int noio;
 	int err;
 
 	if (mask & (ATTRS_OF_A_PATH | IB_QP_CAP | ~IB_QP_ATTR_STANDARD_BITS))
@@ -212,9 +211,9 @@ static int weft_modify_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
 	if (attr->qp_state == IB_QPS_RESET)
 		return qp_reset(to_weft_qp(ibqp));
 
-	noio = weft_cm_lock(dev);
+	weft_cm_lock(dev);
 	err = qp_set_state(to_weft_qp(ibqp), attr->qp_state);
-	weft_cm_unlock(dev, noio);
+	weft_cm_unlock(dev);
 	return err;
 }
 
@@ -307,18 +306,20 @@ static void qp_tell_consumer(struct weft_qp *qp, enum ib_event_type type)
 
 void weft_qp_event(struct weft_qp *qp, enum weft_event_type type, u32 cause)
 {
+	/* The connection looks at this when its deadline comes. */
 	if (type == WEFT_EVENT_QP_FIRST_FPDU) {
 		WRITE_ONCE(qp->got_first_fpdu, true);
-	} else {
-		WRITE_ONCE(qp->stopped, true);
-		if (cause) {
-			weft_cause_log(qp, cause);
-			qp_tell_consumer(qp, weft_cause_event(cause));
-		}
-		if (qp->ibqp.srq)
-			qp_tell_consumer(qp, IB_EVENT_QP_LAST_WQE_REACHED);
+		return;
 	}
-	weft_conn_kick(to_weft(qp->ibqp.device), READ_ONCE(qp->conn_id));
+
+	WRITE_ONCE(qp->stopped, true);
+	if (cause) {
+		weft_cause_log(qp, cause);
+		qp_tell_consumer(qp, weft_cause_event(cause));
+	}
+	if (qp->ibqp.srq)
+		qp_tell_consumer(qp, IB_EVENT_QP_LAST_WQE_REACHED);
+	weft_task_kick_id(&to_weft(qp->ibqp.device)->conns, READ_ONCE(qp->conn_id));
 }
 
 const struct ib_device_ops weft_qp_ops = {

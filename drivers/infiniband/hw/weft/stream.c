@@ -66,14 +66,13 @@ int weft_open_describe(const struct iw_cm_id *cm_id, const struct sockaddr_stora
 
 /* Runs a command that answers with the stream's two addresses. */
 int weft_stream_exec_for_ends(struct weft_conn *conn, enum weft_command_opcode opcode,
-			      struct weft_command *cmd)
+			      struct weft_command *cmd, struct weft_response *resp)
 {
-	struct weft_response resp;
-	int err = weft_exec(conn->dev, opcode, conn->id, cmd, &resp);
+	int err = weft_exec(conn->task.dev, opcode, conn->id, cmd, resp);
 
 	if (!err) {
-		conn->local = resp.ends.local;
-		conn->remote = resp.ends.remote;
+		conn->local = resp->ends.local;
+		conn->remote = resp->ends.remote;
 	}
 	return err;
 }
@@ -83,7 +82,7 @@ int weft_stream_send_frame(struct weft_conn *conn, const struct weft_startup *fr
 	struct weft_command cmd = {};
 
 	cmd.stream.length = cpu_to_le32(weft_startup_build(frame, cmd.stream.data));
-	return weft_exec(conn->dev, WEFT_CMD_SEND, conn->id, &cmd, NULL);
+	return weft_exec(conn->task.dev, WEFT_CMD_SEND, conn->id, &cmd, NULL);
 }
 
 static int stream_read(struct weft_conn *conn, u32 wanted)
@@ -93,7 +92,7 @@ static int stream_read(struct weft_conn *conn, u32 wanted)
 	u32 length;
 	int err;
 
-	err = weft_exec(conn->dev, WEFT_CMD_RECEIVE, conn->id, &cmd, &resp);
+	err = weft_exec(conn->task.dev, WEFT_CMD_RECEIVE, conn->id, &cmd, &resp);
 	if (err)
 		return err;
 	length = le32_to_cpu(resp.stream.length);
@@ -137,7 +136,7 @@ int weft_stream_attach(struct weft_conn *conn, const struct weft_mpa_terms *term
 	if (reply)
 		cmd.stream.length = cpu_to_le32(weft_startup_build(reply, cmd.stream.data));
 	qp->peer = conn->remote;
-	err = weft_exec(conn->dev, WEFT_CMD_ATTACH, conn->id, &cmd, NULL);
+	err = weft_exec(conn->task.dev, WEFT_CMD_ATTACH, conn->id, &cmd, NULL);
 	if (err)
 		return err;
 
@@ -150,7 +149,8 @@ int weft_stream_attach(struct weft_conn *conn, const struct weft_mpa_terms *term
 void weft_stream_end(struct weft_conn *conn, bool gracefully)
 {
 	if (conn->has_stream)
-		weft_exec(conn->dev, gracefully ? WEFT_CMD_CLOSE_STREAM : WEFT_CMD_ABORT_STREAM,
-			  conn->id, NULL, NULL);
+		weft_exec(conn->task.dev,
+			  gracefully ? WEFT_CMD_CLOSE_STREAM : WEFT_CMD_ABORT_STREAM, conn->id,
+			  NULL, NULL);
 	conn->has_stream = false;
 }

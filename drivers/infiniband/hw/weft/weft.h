@@ -2,7 +2,7 @@
 /*
  * The driver's objects. It reaches an RNIC only through struct weft_binding.
  *
- * Lock order: the device's cm_mutex, an EQ's lock, a CQ's lock, a receive queue's.
+ * Lock order: cm.mutex, an EQ's lock, then cm.ready_lock, or a CQ's and a receive queue's.
  */
 #ifndef WEFT_H
 #define WEFT_H
@@ -76,10 +76,24 @@ struct weft_table {
 	u32 next;
 };
 
+struct weft_cm {
+	struct work_struct work;
+	/* Guards the next four, every listener and connection, and each queue pair's state. */
+	struct mutex mutex;
+	unsigned int noio;
+	struct list_head ended;		/* tasks to free */
+	struct list_head unannounced;	/* passive connections that no consumer knows of */
+	u32 nr_unannounced;
+	spinlock_t ready_lock;		/* guards the rest; busy is set without it */
+	struct list_head ready;		/* tasks to run */
+	bool busy;			/* the mutex's holder will see to them */
+};
+
 struct weft_device {
 	struct ib_device ibdev;
 	const struct weft_binding *binding;
 	struct net_device *netdev;	/* the binding holds it until release */
+	struct net *net;		/* where the RNIC was added; not held */
 	struct weft_eq *eqs;
 	u32 nr_eqs;
 	struct weft_mpa_settings settings;
@@ -94,11 +108,7 @@ struct weft_device {
 	struct weft_table listeners;
 	struct weft_table conns;
 
-	/* Guards every listener and connection, and each queue pair's state and conn. */
-	struct mutex cm_mutex;
-	struct list_head unannounced;	/* passive connections that no consumer knows of */
-	u32 nr_pending;			/* passive connections that are not accepted yet */
-	atomic_t nr_conns;
+	struct weft_cm cm;
 
 	atomic64_t counters[WEFT_DRIVER_COUNTERS];
 	struct ratelimit_state setup_log;

@@ -77,6 +77,10 @@ void weft_stream_linger(struct weft_stream *stream)
 
 	INIT_DELAYED_WORK(&stream->linger_work, linger_work);
 	stream->linger_end = jiffies + LINGER_TIMEOUT;
+	if (linger_step(stream)) {
+		weft_stream_destroy(stream);
+		return;
+	}
 
 	/* The work item needs the mutex to free the stream. */
 	mutex_lock(&link->linger_mutex);

@@ -142,7 +142,6 @@ static void builtin_release(struct weft_device *dev)
 	xa_destroy(&link->streams);
 	xa_destroy(&link->ports);
 	free_percpu(link->counters);
-	/* Last: this lets the namespace go, which no socket of ours may outlive. */
 	netdev_put(dev->netdev, &link->tracker);
 }
 
@@ -165,7 +164,7 @@ int weft_link_init(struct weft_link *link, struct net_device *netdev)
 	link->dev.binding = &builtin_binding;
 	link->dev.netdev = netdev;
 	netdev_hold(netdev, &link->tracker, GFP_KERNEL);
-	link->net = dev_net(netdev);
+	link->dev.net = dev_net(netdev);
 	INIT_WORK(&link->eq_work, link_flush_eqs);
 	xa_init(&link->ports);
 	xa_init(&link->streams);

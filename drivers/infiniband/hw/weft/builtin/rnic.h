@@ -23,7 +23,6 @@ struct weft_rnic_counters {
 struct weft_link {
 	struct weft_device dev;
 	struct weng eng;
-	struct net *net;		/* it lasts while the interface is held */
 	netdevice_tracker tracker;
 	bool was_up;			/* under the RTNL */
 	struct weft_rnic_counters __percpu *counters;

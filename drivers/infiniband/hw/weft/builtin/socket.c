@@ -3,7 +3,7 @@
  * TCP sockets: their options, their callbacks, and sending on them.
  *
  * No socket is ever left to TCP as an orphan. It is released once it has closed,
- * or else reset, so neither our callbacks nor the namespace are needed after that.
+ * or else reset, so our callbacks are not needed after that.
  */
 #include <net/ip.h>
 #include <net/ipv6.h>
@@ -72,10 +72,12 @@ struct socket *weft_socket_bind(struct weft_link *link, const struct weft_cmd_op
 	int err;
 
 	weft_address_to_sockaddr(&link->dev, &open->local, &local);
-	err = sock_create_kern(link->net, local.ss_family, SOCK_STREAM, IPPROTO_TCP, &sock);
+	err = sock_create_kern(link->dev.net, local.ss_family, SOCK_STREAM, IPPROTO_TCP, &sock);
 	if (err)
 		return ERR_PTR(err);
 
+	/* The interface can leave the namespace, which must then outlive the socket. */
+	sk_net_refcnt_upgrade(sock->sk);
 	align_mss(sock, READ_ONCE(link->dev.netdev->mtu));
 	if (only_ifindex) {
 		sock->sk->sk_bound_dev_if = only_ifindex;

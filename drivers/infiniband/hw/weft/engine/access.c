@@ -26,6 +26,8 @@ u16 weng_cursor_open_region(struct weng_qp *qp, u32 stag)
 	if (!region)
 		return WEFT_TERM_INVALID_STAG;
 
+	while (unlikely(atomic_read(&region->writers)))
+		cpu_relax();
 	read_lock(&region->lock);
 	__release(&region->lock);
 	qp->cursor.region = region;

@@ -12,6 +12,8 @@ void weng_init(struct weng *eng, u32 nr_vectors)
 	atomic_set(&eng->nr_regions, 0);
 	atomic64_set(&eng->qp_serial, 0);
 	eng->nr_vectors = nr_vectors;
+	for (u32 i = 0; i < 2; i++)
+		eng->secret.key[i] = (u64)get_random_u32() << 32 | get_random_u32();
 }
 
 /* Frees whatever the driver left, users before what they use. */

@@ -28,39 +28,57 @@ int weng_cq_create(struct weng *eng, u32 id, const struct weft_cmd_queue *cmd)
 	return err;
 }
 
-/* Entries keep their indices, so the consumer carries on where it was. */
-static int cq_move(struct weng_cq *cq, const struct weft_ring *to)
+/* Copies the entries from @first up to @end, unless the consumer has more than fit. */
+static bool cq_copy(const struct weng_cq *cq, const struct weft_ring *to, u32 consumer, u32 first,
+		    u32 end)
+{
+	if (end - consumer > min(to->depth, cq->ring.depth))
+		return false;
+	for (u32 i = first; i != end; i++)
+		memmove(weft_ring_entry(to, i), weft_ring_entry(&cq->ring, i), to->stride);
+	return true;
+}
+
+static void cq_switch(struct weng_cq *cq, const struct weft_ring *to, u32 consumer)
 {
 	const struct weft_ring_header *old = cq->ring.header;
-	u32 consumer = weft_ring_load(&old->consumer);
 
 	lockdep_assert_held(&cq->lock);
-	if (cq->producer - consumer > min(to->depth, cq->ring.depth))
-		return -EINVAL;
-
-	for (u32 i = consumer; i != cq->producer; i++)
-		memmove(weft_ring_entry(to, i), weft_ring_entry(&cq->ring, i), to->stride);
 	weft_ring_store(&to->header->consumer, consumer);
 	weft_ring_store(&to->header->arm_any, weft_ring_load(&old->arm_any));
 	weft_ring_store(&to->header->arm_solicited, weft_ring_load(&old->arm_solicited));
 	weft_ring_store(&to->header->producer, cq->producer);
 	cq->ring = *to;
-	return 0;
 }
 
+/*
+ * Entries keep their indices, so the consumer carries on where it was. There may
+ * be millions, so only those that came meanwhile are copied under the lock.
+ */
 int weng_cq_resize(struct weng *eng, u32 id, const struct weft_cmd_queue *cmd)
 {
 	struct weng_cq *cq = xa_load(&eng->cqs, id);
+	u32 consumer, copied;
 	struct weft_ring ring;
-	int err;
+	bool fits;
 
 	if (!cq || cq_map(eng, &ring, cmd))
 		return -EINVAL;
 
+	consumer = weft_ring_load(&cq->ring.header->consumer);
 	spin_lock_bh(&cq->lock);
-	err = cq_move(cq, &ring);
+	copied = cq->producer;
 	spin_unlock_bh(&cq->lock);
-	return err;
+	if (!cq_copy(cq, &ring, consumer, consumer, copied))
+		return -EINVAL;
+
+	spin_lock_bh(&cq->lock);
+	fits = cq->producer - copied <= ring.depth &&
+	       cq_copy(cq, &ring, consumer, copied, cq->producer);
+	if (fits)
+		cq_switch(cq, &ring, consumer);
+	spin_unlock_bh(&cq->lock);
+	return fits ? 0 : -EINVAL;
 }
 
 int weng_cq_destroy(struct weng *eng, u32 id)

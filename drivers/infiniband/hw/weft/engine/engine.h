@@ -25,6 +25,7 @@ struct weng {
 	atomic_t nr_regions;
 	atomic64_t qp_serial;
 	u32 nr_vectors;
+	siphash_key_t secret;
 };
 
 struct weng_eq {
@@ -83,6 +84,7 @@ struct weng_region {
 	u32 pd;
 	u32 capacity;			/* of extents; 0 if they are the parent's */
 	atomic_t windows;		/* bound to this region */
+	atomic_t writers;		/* that wait for the lock; new readers let them pass */
 	/* Guards the rest. Readers hold it while they touch the memory. */
 	rwlock_t lock;
 	bool valid;
@@ -190,6 +192,12 @@ struct weng_tx {
 	u64 nudge_at_ms;		/* when to follow up a lone Write RTR, or 0 */
 };
 
+/* See coverage.h. */
+struct weng_coverage {
+	u32 next;
+	u64 balance;
+};
+
 /* The checked copy of the receive that a message is filling. */
 struct weng_receive {
 	bool taken;
@@ -212,6 +220,8 @@ struct weng_rx {
 	u64 position;			/* in the stream, of the next FPDU */
 	u32 write_len;			/* of the latest Write, for its immediate data */
 	u32 response_len;		/* so far, of the Read Response under way */
+	struct weng_coverage response;
+	struct weng_coverage send;
 	bool markers;
 	bool in_write;
 	bool expect_send_rtr;

@@ -75,8 +75,6 @@ int weng_qp_destroy(struct weng *eng, u32 id)
 	weng_source_cancel(&qp->events);
 	qp_count_uses(qp, -1);
 	kvfree(qp->rx.stage);
-	while (qp->responder.count)
-		weng_responder_drop_oldest(qp);
 	weng_env_free_qp(qp);
 	return 0;
 }
@@ -117,6 +115,9 @@ static void qp_flush(struct weng_qp *qp)
 void weng_qp_stop(struct weng_qp *qp, u32 cause)
 {
 	lockdep_assert_held(&qp->lock);
+	/* The host has a stream to let go of. */
+	if (qp->state != WENG_QP_IDLE)
+		weng_env_wake(qp);
 	WRITE_ONCE(qp->state, WENG_QP_STOPPED);
 	WRITE_ONCE(qp->rx.held, false);
 	qp->cause = cause;
@@ -127,7 +128,6 @@ void weng_qp_stop(struct weng_qp *qp, u32 cause)
 
 	WRITE_ONCE(qp->events.cause, cause);
 	weng_source_post(&qp->events, WEFT_EVENT_QP_STOPPED);
-	weng_env_wake(qp);
 }
 
 /* Consumers drain straight after a disconnect, and that is no abort. */
@@ -144,6 +144,8 @@ void weng_qp_discard(struct weng_qp *qp)
 	qp->discarded = true;
 	if (qp->state != WENG_QP_STOPPED)
 		qp_stop_now(qp);
+	while (qp->responder.count)
+		weng_responder_drop_oldest(qp);
 	weng_qp_unlock(qp);
 	weng_source_cancel(&qp->events);
 	weng_qp_notify(qp);
@@ -166,15 +168,11 @@ static void qp_skip_posted(struct weng_qp *qp)
 /* Makes a discarded queue pair idle again. */
 void weng_qp_reset(struct weng_qp *qp)
 {
-	kfree(qp->awaited);
-
 	weng_qp_lock(qp);
 	qp_skip_posted(qp);
 	memset(&qp->tx, 0, sizeof(qp->tx));
 	memset(&qp->rx, 0, sizeof(qp->rx));
-	qp->awaited = NULL;
-	qp->awaited_fifo = (struct weng_fifo) {};
-	qp->owed_fifo = (struct weng_fifo) {};
+	qp->requester.tail = qp->requester.head;
 	qp->cause = 0;
 	qp->abortive = false;
 	qp->broken = false;

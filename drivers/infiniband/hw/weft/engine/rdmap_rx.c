@@ -1,5 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* RDMAP, inbound: gives each segment its meaning, and delivers whole messages. */
+#include "coverage.h"
 #include "internal.h"
 
 /* How long a Send may hold the stream while it waits for a receive. */
@@ -59,19 +60,22 @@ static void response_complete(struct weng_qp *qp)
 		weng_env_wake(qp);
 }
 
-/* A Response may fill the range that was asked for, and nothing else. */
-static u16 check_read_response(const struct weng_qp *qp, const struct weng_awaited *read,
-			       const struct weng_segment *seg, u64 offset)
+/* A Response must fill the range that was asked for, and nothing else. */
+static u16 account_read_response(struct weng_qp *qp, const struct weng_awaited *read,
+				 const struct weng_segment *seg, u64 offset)
 {
-	u64 total = (u64)qp->rx.response_len + seg->payload_len;
+	struct weng_rx *rx = &qp->rx;
 
 	if (seg->payload_len) {
 		if (be32_to_cpu(seg->headers.ddp.tagged.stag) != read->stag)
 			return WEFT_TERM_TAGGED_STAG;
-		if (offset > read->length || seg->payload_len > read->length - offset)
+		if (offset > read->length ||
+		    seg->payload_len > read->length - max_t(u32, offset, rx->response_len))
 			return WEFT_TERM_TAGGED_BOUNDS;
 	}
-	if (weng_segment_is_last(seg) ? total != read->length : total > read->length)
+	rx->response_len += seg->payload_len;
+	weng_coverage_add(qp->eng, &rx->response, offset, seg->payload_len);
+	if (weng_segment_is_last(seg) && !weng_coverage_end(qp->eng, &rx->response, read->length))
 		return WEFT_TERM_TAGGED_BOUNDS;
 	return 0;
 }
@@ -87,7 +91,7 @@ static noinline void receive_read_response(struct weng_qp *qp, struct weng_segme
 		return;
 	}
 	offset = be64_to_cpu(seg->headers.ddp.tagged.to) - weng_sink_to(read);
-	fault = check_read_response(qp, read, seg, offset);
+	fault = account_read_response(qp, read, seg, offset);
 	if (unlikely(fault)) {
 		refuse_response(qp, seg, fault);
 		return;
@@ -98,7 +102,6 @@ static noinline void receive_read_response(struct weng_qp *qp, struct weng_segme
 	if (!weng_ddp_place_tagged(qp, seg, read->addr + offset, WEFT_ACCESS_LOCAL_WRITE))
 		return;
 	qp->sq.fault_status = 0;
-	qp->rx.response_len += seg->payload_len;
 	if (!weng_segment_is_last(seg))
 		return;
 
@@ -168,6 +171,11 @@ static noinline void deliver_send(struct weng_qp *qp, const struct weng_segment 
 		.length = cpu_to_le32(be32_to_cpu(header->mo) + seg->payload_len),
 	};
 
+	if (unlikely(!weng_coverage_end(qp->eng, &qp->rx.send, le32_to_cpu(cqe.length)))) {
+		qp->rx.receive.fault_status = WEFT_WC_LOCAL_LENGTH;
+		weng_terminate_segment(qp, WEFT_TERM_OFFSET, seg);
+		return;
+	}
 	if (opcode == RDMAP_SEND_INVALIDATE || opcode == RDMAP_SEND_SE_INVALIDATE) {
 		u32 stag = be32_to_cpu(header->invalidate);
 		u16 fault = weng_region_invalidate(qp, stag, true);
@@ -219,7 +227,11 @@ static noinline bool receive_send(struct weng_qp *qp, struct weng_segment *seg)
 		if (!take_receive(qp, seg))
 			return qp->state == WENG_QP_STOPPED;
 	}
-	if (weng_ddp_place_untagged(qp, seg) && weng_segment_is_last(seg))
+	if (!weng_ddp_place_untagged(qp, seg))
+		return true;
+	weng_coverage_add(qp->eng, &rx->send, be32_to_cpu(seg->headers.ddp.untagged.mo),
+			  seg->payload_len);
+	if (weng_segment_is_last(seg))
 		deliver_send(qp, seg);
 	return true;
 }

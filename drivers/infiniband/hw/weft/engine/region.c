@@ -7,6 +7,14 @@ static bool is_window(const struct weng_region *region)
 	return region->kind == WEFT_REGION_WINDOW_1 || region->kind == WEFT_REGION_WINDOW_2;
 }
 
+/* Waits for every copy that is under way. Readers in softirqs would overtake a plain writer. */
+static void region_lock(struct weng_region *region) __acquires(&region->lock)
+{
+	atomic_inc(&region->writers);
+	write_lock_bh(&region->lock);
+	atomic_dec(&region->writers);
+}
+
 /* Makes a private table of the driver's extents, which must cover @length. */
 static bool region_load(struct weng *eng, struct weng_region *region, u64 list_addr, u32 count,
 			u64 addr, u64 length)
@@ -143,7 +151,7 @@ int weng_region_change(struct weng *eng, u32 stag, const struct weft_cmd_create_
 
 	err = region_prepare(eng, &next, cmd);
 	if (!err) {
-		write_lock_bh(&region->lock);
+		region_lock(region);
 		err = region_take_over(region, &next);
 		write_unlock_bh(&region->lock);
 	}
@@ -161,7 +169,6 @@ static void region_revoke(struct weng_region *region)
 	}
 }
 
-/* Taking the lock for writing waits for every copy that is under way. */
 int weng_region_destroy(struct weng *eng, u32 stag)
 {
 	struct weng_region *region = xa_load(&eng->regions, stag >> WEFT_STAG_KEY_BITS);
@@ -170,7 +177,7 @@ int weng_region_destroy(struct weng *eng, u32 stag)
 	if (!region)
 		return -EINVAL;
 
-	write_lock_bh(&region->lock);
+	region_lock(region);
 	in_use = atomic_read(&region->windows);
 	if (!in_use) {
 		region_revoke(region);
@@ -201,7 +208,7 @@ bool weng_region_register(struct weng_qp *qp, const struct weft_send_entry *entr
 	if (!qp->privileged || !region || region->kind != WEFT_REGION_FAST || region->pd != qp->pd)
 		return false;
 
-	write_lock(&region->lock);
+	region_lock(region);
 	done = !region->dead && !region->valid &&
 	       region_load(qp->eng, region, le64_to_cpu(entry->region.extents),
 			   le32_to_cpu(entry->region.nr_extents), le64_to_cpu(entry->addr),
@@ -211,7 +218,7 @@ bool weng_region_register(struct weng_qp *qp, const struct weft_send_entry *entr
 		region->access = entry->access;
 		region->valid = true;
 	}
-	write_unlock(&region->lock);
+	write_unlock_bh(&region->lock);
 	return done;
 }
 
@@ -283,11 +290,11 @@ bool weng_region_bind(struct weng_qp *qp, const struct weft_send_entry *entry)
 
 	window = region_find(qp, le32_to_cpu(entry->stag));
 	if (window && is_window(window) && window->pd == qp->pd) {
-		write_lock(&window->lock);
+		region_lock(window);
 		done = window_may_bind(window, entry);
 		if (done)
 			window_set(qp, window, parent, entry);
-		write_unlock(&window->lock);
+		write_unlock_bh(&window->lock);
 	}
 	if (!done && parent)
 		atomic_dec(&parent->windows);
@@ -317,10 +324,10 @@ u16 weng_region_invalidate(struct weng_qp *qp, u32 stag, bool by_peer)
 	if (!region)
 		return WEFT_TERM_CANNOT_INVALIDATE;
 
-	write_lock(&region->lock);
+	region_lock(region);
 	fault = region_may_invalidate(qp, region, stag, by_peer);
 	if (!fault)
 		region_revoke(region);
-	write_unlock(&region->lock);
+	write_unlock_bh(&region->lock);
 	return fault;
 }

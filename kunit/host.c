@@ -191,7 +191,7 @@ static u32 recv_stride(u32 max_sge)
 
 struct host_queue *host_create_srq(struct host *host, u32 depth, u32 pd)
 {
-	struct weft_command cmd = { .queue.pd = cpu_to_le32(pd) };
+	struct weft_command cmd = { .queue.pd = cpu_to_le64(pd) };
 
 	return create_queue(host, WEFT_CMD_CREATE_SRQ, &cmd, depth, recv_stride(WEFT_MAX_SGE));
 }
@@ -203,7 +203,7 @@ struct host_qp *host_create_qp(struct host *host, const struct host_qp_config *c
 	struct weft_ring sq, rq = {};
 	struct weft_command cmd = { .qp = {
 		.sq = host_ring(host, &sq, config->depth, sizeof(struct weft_send_entry) + sges),
-		.pd = cpu_to_le32(config->pd),
+		.pd = cpu_to_le64(config->pd),
 		.send_cq = cpu_to_le32(config->send_cq->id),
 		.recv_cq = cpu_to_le32(config->recv_cq->id),
 		.srq = cpu_to_le32(config->srq ? config->srq->id : 0),
@@ -242,7 +242,7 @@ u32 host_create_region(struct host *host, u32 pd, u8 access, u64 addr, u64 lengt
 		.length = cpu_to_le64(length),
 		.extents = cpu_to_le64(host_bus(host, extents)),
 		.nr_extents = cpu_to_le32(nr_extents),
-		.pd = cpu_to_le32(pd),
+		.pd = cpu_to_le64(pd),
 		.kind = WEFT_REGION_FIXED,
 		.access = access,
 	} };
@@ -255,7 +255,7 @@ u32 host_create_key(struct host *host, u32 pd, enum weft_region_kind kind, u32 n
 {
 	struct weft_command cmd = { .region = {
 		.nr_extents = cpu_to_le32(nr_extents),
-		.pd = cpu_to_le32(pd),
+		.pd = cpu_to_le64(pd),
 		.kind = kind,
 	} };
 

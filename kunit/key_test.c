@@ -267,7 +267,7 @@ static void a_change_applies_at_once_or_not_at_all(struct kunit *test)
 		.length = cpu_to_le64(9),
 		.extents = cpu_to_le64(host_bus(rig->host, extent)),
 		.nr_extents = cpu_to_le32(1),
-		.pd = cpu_to_le32(HOST_PD),
+		.pd = cpu_to_le64(HOST_PD),
 		.access = WEFT_ACCESS_REMOTE_WRITE,
 	} };
 

@@ -98,21 +98,20 @@ struct weft_address {
 
 struct weft_cmd_queue {
 	struct weft_ring_desc ring;
+	__le64 pd;			/* CREATE_SRQ */
 	__le32 vector;			/* CREATE_CQ */
-	__le32 pd;			/* CREATE_SRQ */
 	__le32 limit;			/* ARM_SRQ; 0 disarms */
-	__le32 reserved;
 };
 
 struct weft_cmd_create_qp {
 	struct weft_ring_desc sq;
 	struct weft_ring_desc rq;	/* unused with an SRQ */
-	__le32 pd;
+	__le64 pd;
 	__le32 send_cq;
 	__le32 recv_cq;
 	__le32 srq;			/* 0 for none */
 	__u8 privileged;		/* may use WEFT_DMA_STAG and WEFT_OP_REGISTER */
-	__u8 reserved[7];
+	__u8 reserved[3];
 };
 
 enum weft_region_kind {
@@ -127,11 +126,11 @@ struct weft_cmd_create_region {
 	__le64 addr;			/* FIXED: the address of the first octet */
 	__le64 length;			/* FIXED */
 	__le64 extents;			/* FIXED: bus address of the array */
+	__le64 pd;
 	__le32 nr_extents;		/* FAST: the most that it will hold */
-	__le32 pd;
 	__u8 kind;
 	__u8 access;			/* FIXED */
-	__u8 reserved[6];
+	__u8 reserved[2];
 };
 
 enum weft_open_flags {

@@ -14,6 +14,7 @@ typedef struct { s64 counter; } atomic64_t;
 #define atomic_dec(v)		atomic_add(-1, v)
 #define atomic_inc_return	atomic_inc
 #define atomic64_set		atomic_set
+#define atomic64_read_acquire(v) __atomic_load_n(&(v)->counter, __ATOMIC_ACQUIRE)
 #define atomic64_inc_return	atomic_inc
 
 #define try_cmpxchg64(word, old, new) \

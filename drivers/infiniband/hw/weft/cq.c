@@ -120,7 +120,7 @@ static int weft_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 	struct weft_cq *cq = to_weft_cq(ibcq);
 
 	weft_exec(dev, WEFT_CMD_DESTROY_CQ, cq->id, NULL, NULL);
-	weft_table_withdraw(dev, &dev->cqs, cq->id, cq->vector);
+	weft_table_recycle(dev, &dev->cqs, cq->id, cq->vector);
 	weft_buffer_destroy(dev, cq->buffer);
 	mutex_destroy(&cq->resize_mutex);
 	return 0;

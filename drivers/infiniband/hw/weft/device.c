@@ -15,8 +15,8 @@
 int weft_exec(struct weft_device *dev, enum weft_command_opcode opcode, u32 id,
 	      struct weft_command *cmd, struct weft_response *resp)
 {
-	struct weft_response ignored;
-	struct weft_command bare;
+	struct weft_response ignored __uninitialized;
+	struct weft_command bare __uninitialized;
 
 	might_sleep();
 	cmd = cmd ?: memset(&bare, 0, sizeof(bare));
@@ -58,8 +58,22 @@ void weft_table_publish(struct weft_table *table, u32 id, void *object)
 void weft_table_withdraw(struct weft_device *dev, struct weft_table *table, u32 id, u32 vector)
 {
 	xa_erase_irq(&table->objects, id);
-	spin_lock_bh(&dev->eqs[vector].lock);
-	spin_unlock_bh(&dev->eqs[vector].lock);
+	weft_eq_sync(dev, vector);
+}
+
+/*
+ * The same for an id that only events know. With those handled it can be used
+ * again at once, which keeps the tables shallow on both sides of the interface.
+ */
+void weft_table_recycle(struct weft_device *dev, struct weft_table *table, u32 id, u32 vector)
+{
+	xa_store_irq(&table->objects, id, NULL, GFP_KERNEL); /* still reserved */
+	weft_eq_sync(dev, vector);
+
+	xa_lock_irq(&table->objects);
+	__xa_erase(&table->objects, id);
+	table->next = min(table->next, id);
+	xa_unlock_irq(&table->objects);
 }
 
 static int weft_query_device(struct ib_device *ibdev, struct ib_device_attr *attr,
@@ -163,17 +177,17 @@ static void weft_release_ucontext(struct ib_ucontext *ucontext)
 
 static int weft_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	int id = ida_alloc_range(&to_weft(ibpd->device)->pds, 1, WEFT_MAX_PD, GFP_KERNEL);
+	struct weft_device *dev = to_weft(ibpd->device);
 
-	if (id < 0)
+	if (!atomic_add_unless(&dev->nr_pds, 1, WEFT_MAX_PD))
 		return -ENOMEM;
-	to_weft_pd(ibpd)->id = id;
+	to_weft_pd(ibpd)->id = atomic64_inc_return(&dev->last_pd);
 	return 0;
 }
 
 static int weft_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
-	ida_free(&to_weft(ibpd->device)->pds, to_weft_pd(ibpd)->id);
+	atomic_dec(&to_weft(ibpd->device)->nr_pds);
 	return 0;
 }
 
@@ -185,7 +199,6 @@ static void weft_dealloc_driver(struct ib_device *ibdev)
 	weft_cm_drain(dev);
 	dev->binding->release(dev);
 	weft_eqs_free(dev);
-	ida_destroy(&dev->pds);
 	mutex_destroy(&dev->cm.mutex);
 }
 
@@ -236,7 +249,6 @@ static void device_init_state(struct weft_device *dev)
 
 	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
 		xa_init_flags(&tables[i]->objects, XA_FLAGS_ALLOC1 | XA_FLAGS_LOCK_IRQ);
-	ida_init(&dev->pds);
 	weft_cm_setup(&dev->cm);
 	ratelimit_default_init(&dev->setup_log);
 	ratelimit_default_init(&dev->qp_log);

@@ -82,15 +82,14 @@ static void eq_dispatch(struct weft_device *dev, u32 vector, const struct weft_e
 	}
 }
 
-/* A vector's handler. The binding calls it with bottom halves off. */
-void weft_interrupt(struct weft_device *dev, u32 vector)
+static void eq_drain(struct weft_device *dev, u32 vector, bool interrupted)
 {
 	struct weft_eq *eq = &dev->eqs[vector];
 	struct weft_ring_header *header = eq->ring.header;
 	u32 count;
 
 	spin_lock(&eq->lock);
-	WRITE_ONCE(eq->interrupts, eq->interrupts + 1);
+	WRITE_ONCE(eq->interrupts, eq->interrupts + interrupted);
 	count = min(weft_ring_load(&header->producer) - eq->consumer, eq->ring.depth);
 	while (count--)
 		eq_dispatch(dev, vector, weft_ring_entry(&eq->ring, eq->consumer++));
@@ -100,4 +99,18 @@ void weft_interrupt(struct weft_device *dev, u32 vector)
 	weft_ring_handshake();
 	if (unlikely(weft_ring_load(&header->flags) & WEFT_RING_WAKE))
 		dev->binding->doorbell(dev, WEFT_DOORBELL_EQ, vector);
+}
+
+/* A vector's handler. The binding calls it with bottom halves off. */
+void weft_interrupt(struct weft_device *dev, u32 vector)
+{
+	eq_drain(dev, vector, true);
+}
+
+/* Returns once every event that the RNIC has written so far has been handled. */
+void weft_eq_sync(struct weft_device *dev, u32 vector)
+{
+	local_bh_disable();
+	eq_drain(dev, vector, false);
+	local_bh_enable();
 }

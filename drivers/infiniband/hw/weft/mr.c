@@ -27,7 +27,7 @@ static int region_define(struct ib_pd *pd, enum weft_region_kind kind, struct we
 	int err;
 
 	cmd->region.kind = kind;
-	cmd->region.pd = cpu_to_le32(to_weft_pd(pd)->id);
+	cmd->region.pd = cpu_to_le64(to_weft_pd(pd)->id);
 	if (*stag)
 		return weft_exec(dev, WEFT_CMD_CHANGE_REGION, *stag, cmd, NULL);
 

@@ -41,7 +41,7 @@ static int qp_start(struct weft_qp *qp, const struct ib_qp_init_attr *init, stru
 	size_t rq_bytes = init->srq ? 0 : weft_ring_bytes(&qp->rq.ring);
 	struct weft_uresp_qp reply = {};
 	struct weft_command cmd = {
-		.qp.pd = cpu_to_le32(to_weft_pd(qp->ibqp.pd)->id),
+		.qp.pd = cpu_to_le64(to_weft_pd(qp->ibqp.pd)->id),
 		.qp.send_cq = cpu_to_le32(to_weft_cq(init->send_cq)->id),
 		.qp.recv_cq = cpu_to_le32(to_weft_cq(init->recv_cq)->id),
 		.qp.srq = cpu_to_le32(init->srq ? to_weft_srq(init->srq)->id : 0),
@@ -183,9 +183,7 @@ static int qp_reset(struct weft_qp *qp)
 
 	weft_cm_lock(dev);
 	err = weft_exec(dev, WEFT_CMD_RESET_QP, qp->ibqp.qp_num, NULL, NULL);
-	local_bh_disable();
-	weft_interrupt(dev, WEFT_ASYNC_VECTOR);
-	local_bh_enable();
+	weft_eq_sync(dev, WEFT_ASYNC_VECTOR);
 	qp_forget_requests(qp);
 
 	qp->used = false;

@@ -136,7 +136,7 @@ static int weft_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 
 static int srq_start(struct weft_srq *srq, struct ib_udata *udata)
 {
-	struct weft_command cmd = { .queue.pd = cpu_to_le32(to_weft_pd(srq->ibsrq.pd)->id) };
+	struct weft_command cmd = { .queue.pd = cpu_to_le64(to_weft_pd(srq->ibsrq.pd)->id) };
 	struct weft_device *dev = to_weft(srq->ibsrq.device);
 	struct weft_uresp_queue reply = {};
 

@@ -99,7 +99,8 @@ struct weft_device {
 	struct weft_mpa_settings settings;
 	bool dying;
 
-	struct ida pds;
+	atomic64_t last_pd;		/* numbers are never used twice */
+	atomic_t nr_pds;
 	atomic_t nr_mrs;
 	atomic_t nr_mws;
 	struct weft_table cqs;
@@ -121,7 +122,7 @@ struct weft_ucontext {
 
 struct weft_pd {
 	struct ib_pd ibpd;
-	u32 id;
+	u64 id;
 };
 
 struct weft_cq {
@@ -234,6 +235,7 @@ int weft_exec(struct weft_device *dev, enum weft_command_opcode opcode, u32 id,
 int weft_table_reserve(struct weft_table *table, u32 max, u32 *id);
 void weft_table_publish(struct weft_table *table, u32 id, void *object);
 void weft_table_withdraw(struct weft_device *dev, struct weft_table *table, u32 id, u32 vector);
+void weft_table_recycle(struct weft_device *dev, struct weft_table *table, u32 id, u32 vector);
 __printf(3, 4)
 void weft_log(struct weft_device *dev, struct ratelimit_state *limit, const char *format, ...);
 
@@ -261,6 +263,7 @@ extern const struct uapi_definition weft_doorbell_methods[];
 int weft_eqs_create(struct weft_device *dev, u32 nr_vectors);
 void weft_eqs_free(struct weft_device *dev);
 void weft_interrupt(struct weft_device *dev, u32 vector);
+void weft_eq_sync(struct weft_device *dev, u32 vector);
 
 /* cq.c */
 extern const struct ib_device_ops weft_cq_ops;

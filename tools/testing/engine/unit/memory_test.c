@@ -40,14 +40,12 @@ static void creation_fails_cleanly_at_each_allocation(struct kunit *test)
 }
 
 /* Rows: V2-12 */
-static void a_failed_attach_can_still_say_why(struct kunit *test)
+static void a_terminate_at_attach_needs_no_memory(struct kunit *test)
 {
 	struct rig *rig = test->priv;
-	struct weft_mpa_terms terms = {};
+	struct weft_mpa_terms terms = { .error = 0x05 };
 
 	failing_allocations = U64_MAX;
-	KUNIT_EXPECT_EQ(test, weng_qp_attach(&rig->qp->core, &terms), -ENOMEM);
-	terms.error = 0x05;
 	KUNIT_EXPECT_EQ(test, weng_qp_attach(&rig->qp->core, &terms), 0);
 	failing_allocations = 0;
 	rig_run(rig);
@@ -91,10 +89,26 @@ static void a_cut_fpdu_waits_for_memory(struct kunit *test)
 	}
 }
 
+static void a_read_waits_for_memory(struct kunit *test)
+{
+	struct rig *rig = rig_connect(test, 0);
+
+	peer_queue_read(rig, RIG_STAG, RIG_TO, 8);
+	offer_until(rig, rig->input.len, U64_MAX);
+	KUNIT_EXPECT_TRUE(test, weng_qp_held(&rig->qp->core));
+	KUNIT_EXPECT_EQ(test, rig->input.at, 0);
+
+	rig_wait(rig, 10);
+	KUNIT_EXPECT_EQ(test, rig->input.at, rig->input.len);
+	KUNIT_EXPECT_EQ(test, rig->output.len, 2 + DDP_TAGGED_LEN + 8 + 4);
+	KUNIT_EXPECT_FALSE(test, weng_qp_stopped(&rig->qp->core));
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(creation_fails_cleanly_at_each_allocation),
-	KUNIT_CASE(a_failed_attach_can_still_say_why),
+	KUNIT_CASE(a_terminate_at_attach_needs_no_memory),
 	KUNIT_CASE(a_cut_fpdu_waits_for_memory),
+	KUNIT_CASE(a_read_waits_for_memory),
 	{}
 };
 

@@ -16,13 +16,25 @@ void weng_cursor_close(struct weng_qp *qp)
 }
 
 /* The queue pair's lock is an RCU read section, which keeps the region's memory. */
+static struct weng_region *cursor_find(struct weng *eng, struct weng_cursor *cursor, u32 index)
+{
+	u64 gone = atomic64_read_acquire(&eng->regions_gone); /* see weng_region_destroy() */
+
+	if (!cursor->found || cursor->found_index != index || cursor->regions_gone != gone) {
+		cursor->found = xa_load(&eng->regions, index);
+		cursor->found_index = index;
+		cursor->regions_gone = gone;
+	}
+	return cursor->found;
+}
+
 u16 weng_cursor_open_region(struct weng_qp *qp, u32 stag)
 {
 	struct weng_region *region;
 	u16 fault = 0;
 
 	weng_cursor_close(qp);
-	region = xa_load(&qp->eng->regions, stag >> WEFT_STAG_KEY_BITS);
+	region = cursor_find(qp->eng, &qp->cursor, stag >> WEFT_STAG_KEY_BITS);
 	if (!region)
 		return WEFT_TERM_INVALID_STAG;
 

@@ -18,7 +18,7 @@ struct weng_access {
 	u64 addr;
 	u32 length;
 	u32 stag;
-	u32 pd;
+	u64 pd;
 	u32 rights;
 };
 

@@ -10,6 +10,7 @@ void weng_init(struct weng *eng, u32 nr_vectors)
 	xa_init(&eng->qps);
 	xa_init(&eng->regions);
 	atomic_set(&eng->nr_regions, 0);
+	atomic64_set(&eng->regions_gone, 0);
 	atomic64_set(&eng->qp_serial, 0);
 	eng->nr_vectors = nr_vectors;
 	for (u32 i = 0; i < 2; i++)

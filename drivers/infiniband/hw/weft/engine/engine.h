@@ -23,6 +23,7 @@ struct weng {
 	struct xarray qps;
 	struct xarray regions;		/* by STag index; freed after an RCU grace period */
 	atomic_t nr_regions;
+	atomic64_t regions_gone;
 	atomic64_t qp_serial;
 	u32 nr_vectors;
 	siphash_key_t secret;
@@ -60,7 +61,7 @@ struct weng_cq {
 struct weng_rq {
 	struct weft_ring ring;
 	u32 consumer;
-	u32 pd;
+	u64 pd;
 };
 
 struct weng_srq {
@@ -81,7 +82,7 @@ struct weng_extent {
 /* A memory region or a window. */
 struct weng_region {
 	enum weft_region_kind kind;
-	u32 pd;
+	u64 pd;
 	u32 capacity;			/* of extents; 0 if they are the parent's */
 	atomic_t windows;		/* bound to this region */
 	atomic_t writers;		/* that wait for the lock; new readers let them pass */
@@ -101,13 +102,17 @@ struct weng_region {
 	struct rcu_head rcu;
 };
 
-/* The last translation. It lasts until the queue pair is unlocked. */
+/* The last translation. The first part lasts until the queue pair is unlocked. */
 struct weng_cursor {
 	struct weng_region *region;	/* read-locked */
 	const struct weng_extent *extent;
 	u8 *run;			/* where run_addr is mapped */
 	u64 run_addr;
 	u64 run_len;
+	/* The last look-up, which holds for as long as no region at all is destroyed. */
+	struct weng_region *found;
+	u32 found_index;
+	u64 regions_gone;
 };
 
 struct weng_sq {
@@ -251,7 +256,7 @@ struct weng_qp {
 	struct list_head srq_node;	/* under the SRQ's lock */
 	struct weng_source events;
 	u64 serial;			/* unlike an id, never reused */
-	u32 pd;
+	u64 pd;
 	bool privileged;
 
 	spinlock_t lock;		/* guards the rest */

@@ -82,7 +82,7 @@ void weng_cq_push(struct weng_qp *qp, struct weng_cq *cq, struct weft_cq_entry *
 		  bool solicited);
 
 /* rq.c */
-int weng_rq_init(struct weng *eng, struct weng_rq *rq, const struct weft_ring_desc *desc, u32 pd);
+int weng_rq_init(struct weng *eng, struct weng_rq *rq, const struct weft_ring_desc *desc, u64 pd);
 int weng_srq_create(struct weng *eng, u32 id, const struct weft_cmd_queue *cmd);
 int weng_srq_arm(struct weng *eng, u32 id, u32 limit);
 int weng_srq_destroy(struct weng *eng, u32 id);

@@ -42,7 +42,7 @@ int weng_qp_create(struct weng *eng, u32 id, const struct weft_cmd_create_qp *cm
 	if (!qp)
 		return -ENOMEM;
 	qp->eng = eng;
-	qp->pd = le32_to_cpu(cmd->pd);
+	qp->pd = le64_to_cpu(cmd->pd);
 	qp->privileged = cmd->privileged;
 	qp->serial = atomic64_inc_return(&eng->qp_serial);
 	spin_lock_init(&qp->lock);

@@ -104,7 +104,7 @@ int weng_region_create(struct weng *eng, const struct weft_cmd_create_region *cm
 	if (!region)
 		return -ENOMEM;
 	region->kind = cmd->kind;
-	region->pd = le32_to_cpu(cmd->pd);
+	region->pd = le64_to_cpu(cmd->pd);
 	rwlock_init(&region->lock);
 
 	if (atomic_inc_return(&eng->nr_regions) <= WEFT_MAX_MR + WEFT_MAX_MW)
@@ -143,7 +143,7 @@ static int region_take_over(struct weng_region *region, struct weng_region *next
 int weng_region_change(struct weng *eng, u32 stag, const struct weft_cmd_create_region *cmd)
 {
 	struct weng_region *region = xa_load(&eng->regions, stag >> WEFT_STAG_KEY_BITS);
-	struct weng_region next = { .kind = WEFT_REGION_FIXED, .pd = le32_to_cpu(cmd->pd) };
+	struct weng_region next = { .kind = WEFT_REGION_FIXED, .pd = le64_to_cpu(cmd->pd) };
 	int err;
 
 	if (!region || region->kind != WEFT_REGION_FIXED)
@@ -188,6 +188,7 @@ int weng_region_destroy(struct weng *eng, u32 stag)
 		return -EBUSY;
 
 	xa_erase(&eng->regions, stag >> WEFT_STAG_KEY_BITS);
+	atomic64_inc_return(&eng->regions_gone); /* fully ordered; pairs with cursor_find() */
 	region_free(eng, region);
 	return 0;
 }

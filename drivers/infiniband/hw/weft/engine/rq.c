@@ -2,7 +2,7 @@
 /* Receive rings, a queue pair's own and shared ones. Their contents are hostile. */
 #include "internal.h"
 
-int weng_rq_init(struct weng *eng, struct weng_rq *rq, const struct weft_ring_desc *desc, u32 pd)
+int weng_rq_init(struct weng *eng, struct weng_rq *rq, const struct weft_ring_desc *desc, u64 pd)
 {
 	const u32 fixed = sizeof(struct weft_recv_entry);
 
@@ -21,7 +21,7 @@ int weng_srq_create(struct weng *eng, u32 id, const struct weft_cmd_queue *cmd)
 	spin_lock_init(&srq->lock);
 	INIT_LIST_HEAD(&srq->waiters);
 
-	err = weng_rq_init(eng, &srq->rq, &cmd->ring, le32_to_cpu(cmd->pd));
+	err = weng_rq_init(eng, &srq->rq, &cmd->ring, le64_to_cpu(cmd->pd));
 	if (!err)
 		err = weng_source_init(eng, &srq->events, WENG_ASYNC_VECTOR, id);
 	if (!err)

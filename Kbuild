@@ -13,3 +13,5 @@ obj-m := drivers/infiniband/hw/weft/
 ifneq ($(CONFIG_INFINIBAND_WEFT_KUNIT_TEST),)
 obj-m += kunit/
 endif
+# The Makefile links tools/testing/kverbs here.
+obj-$(WEFT_KVERBS) += kverbs/

@@ -17,6 +17,7 @@ endef
 KDIR ?= /lib/modules/$(shell uname -r)/build
 OUT := build/host
 MODULE := $(OUT)/src/drivers/infiniband/hw/weft/weft.ko
+MODULE_SOURCES := Kbuild drivers include kunit tools/testing/kverbs
 RELEASE = $(shell cut -d '"' -f 2 $(KDIR)/include/generated/utsrelease.h)
 MODULE_DIR = $(DESTDIR)/lib/modules/$(RELEASE)/updates
 TOOLS = $(MAKE) -f tools/Makefile OUT=$(OUT)
@@ -31,7 +32,7 @@ module:
 		{ echo "No kernel headers in $(KDIR): install them, or set KDIR." >&2; exit 1; }
 	@mkdir -p $(OUT)/src
 	@find $(OUT)/src -xtype l -delete
-	@cp -rsf $(foreach path,$(wildcard Kbuild drivers include kunit),"$(CURDIR)/$(path)") $(OUT)/src
+	@cp -rsf $(foreach path,$(wildcard $(MODULE_SOURCES)),"$(CURDIR)/$(path)") $(OUT)/src
 	$(MAKE) -C $(KDIR) M=$(abspath $(OUT))/src modules
 	@cp -p $(MODULE) $(OUT)/
 

@@ -11,13 +11,12 @@ from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import partial
 from itertools import groupby
-from pathlib import Path
 
 import jobs
 import rig
 import sampling
 import storage
-from model import COLUMNS, TCP, Figure, Fio, Perftest, Row, Verbs
+from model import COLUMNS, TCP, Figure, Fio, Kverbs, Perftest, Row, Verbs
 from tables import TABLES
 
 # Runs a row's job, inside a wrapping command if one is given.
@@ -71,6 +70,16 @@ def storage_bed(bed: Bed) -> Iterator[Runner]:
         yield run
 
 
+@contextmanager
+def kernel_bed(bed: Bed) -> Iterator[Runner]:
+    def run(row: Row, wrapper: Sequence[str]) -> jobs.Outcome:
+        assert isinstance(row.job, Kverbs)
+        return jobs.run_kverbs(row.job, link, wrapper)
+
+    with rig.local_link(COLUMNS[bed.column], mtu=bed.mtu) as link:
+        yield run
+
+
 def report(key: str, bed: Bed, figure: Figure, profile: str = "") -> None:
     cell = {"key": key, "column": COLUMNS[bed.column], "figure": asdict(figure)}
     print(json.dumps(cell | {"profile": profile}), flush=True)
@@ -80,7 +89,8 @@ def measure(bed: Bed, rows: dict[str, Row], profile: bool) -> None:
     outcomes: dict[object, jobs.Outcome] = {}
     with ExitStack() as stack:
         try:
-            run = stack.enter_context(storage_bed(bed) if bed.consumer else verbs_bed(bed))
+            make = {"": verbs_bed, Kverbs.consumer: kernel_bed}.get(bed.consumer, storage_bed)
+            run = stack.enter_context(make(bed))
         except FAILURES as error:
             for key in rows:
                 report(key, bed, Figure(error=str(error)))
@@ -97,23 +107,16 @@ def measure(bed: Bed, rows: dict[str, Row], profile: bool) -> None:
                 report(key, bed, Figure(error=str(error)))
 
 
-def drop_unused_providers() -> None:
-    """Loading them would take most of a short row's time."""
-    for file in Path("/etc/libibverbs.d").iterdir():
-        if file.stem not in ("siw", "weft"):
-            file.unlink()
-
-
 def main() -> None:
     plan = json.loads(sys.argv[1])
     known = {table.key(row.title): (table, row) for table in TABLES for row in table.rows}
 
     def bed_for(cell: list[str]) -> Bed:
         table, row = known[cell[0]]
-        consumer = row.job.consumer if isinstance(row.job, Fio) else ""
+        consumer = row.job.consumer if isinstance(row.job, Fio | Kverbs) else ""
         return Bed(COLUMNS.index(cell[1]), consumer, table.mtu, tuple(row.settings.items()))
 
-    drop_unused_providers()
+    rig.drop_unused_providers()
     for bed, cells in groupby(sorted(plan["cells"], key=bed_for), bed_for):
         measure(bed, {key: known[key][1] for key, _ in cells}, plan["profile"])
 

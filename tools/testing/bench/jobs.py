@@ -1,15 +1,17 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""Runs weft-bench, fio and perftest in a guest, and reads their figures."""
+"""Runs weft-bench, the kernel consumer, fio and perftest in a guest, and reads their figures."""
 
 import json
 import os
+import re
 import tempfile
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
 
+import kverbs
 import storage
-from model import MIB, Figure, Fio, Perftest, Verbs
+from model import MIB, Figure, Fio, Kverbs, Perftest, Verbs
 from rig import Link, sh
 
 COUNTING = os.environ.get("WEFT_ACCELERATOR") == "icount"
@@ -44,6 +46,15 @@ def run_verbs(job: Verbs, server: Link, client: Link, wrapper: Sequence[str] = (
     idle_cpus = report["operate"]["idle_ns"] / report["operate"]["elapsed_ns"]
     outcome.figures["cpus"] = Figure(len(os.sched_getaffinity(0)) - idle_cpus)
     outcome.figures["bytes"] = Figure(report["bytes_per_end"])
+    return outcome
+
+
+def run_kverbs(job: Kverbs, link: Link, wrapper: Sequence[str] = ()) -> Outcome:
+    log = kverbs.run(f"time_{job.test}", link, job.size, job.ops, wrapper=wrapper,
+                     timeout=TIMEOUT_S)
+    numbers = re.findall(r"\b(ops|\w+_ns)=(\d+)", log)
+    outcome = Outcome()
+    outcome.add("operate", **{name: int(value) for name, value in numbers})
     return outcome
 
 

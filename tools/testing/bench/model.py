@@ -3,6 +3,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
+from typing import ClassVar
 
 KIB = 1024
 MIB = 1024 * KIB
@@ -18,6 +19,16 @@ class Verbs:
 
     test: str
     options: str
+
+
+@dataclass(frozen=True)
+class Kverbs:
+    """A stream between two kernel queue pairs on one link."""
+
+    test: str
+    size: int
+    ops: int
+    consumer: ClassVar = "kverbs"
 
 
 @dataclass(frozen=True)
@@ -65,7 +76,7 @@ Goal = Cheaper | Within | Bound
 @dataclass(frozen=True)
 class Row:
     title: str
-    job: Verbs | Fio | Perftest
+    job: Verbs | Kverbs | Fio | Perftest
     goals: Sequence[Goal] = ()
     columns: tuple[str, ...] = COLUMNS
     # Which of the job's figures: operate, connect, disconnect, bytes or cpus.

@@ -17,6 +17,7 @@ from model import (
     Cheaper,
     Fio,
     Goal,
+    Kverbs,
     Perftest,
     Row,
     Table,
@@ -134,6 +135,16 @@ def operation_rows() -> Iterator[Row]:
     yield Row("Bind and invalidate a window", Verbs("window", ""), columns=ONLY_WEFT)
 
 
+def kernel_rows() -> Iterator[Row]:
+    names = NAMES | {"read": "registration and Read with invalidate"}
+    for test in ("read", "write", "send"):
+        for size, ops in ((4 * KIB, 4096), (256 * KIB, 256)):
+            bulk = size >= 64 * KIB
+            title = f"Kernel {names[test]} {size_name(size)}" + ", per MiB" * bulk
+            job = Kverbs(test, size, ops)
+            yield Row(title, job, [NO_DEARER], RDMA, scale=MIB / size if bulk else 1)
+
+
 def object_rows() -> Iterator[Row]:
     def row(title: str, test: str, options: str = "ops=32") -> Row:
         return Row(title, Verbs(test, options), [stock(1)], ONE_SIW)
@@ -210,7 +221,7 @@ TABLES = (
     Table("verbs", "Verbs at MTU 1500", [*main_rows()]),
     Table("jumbo", "Verbs at MTU 9000", [*jumbo_rows()], mtu=9000),
     Table("sizes", "Odd sizes, unaligned buffers and scatter lists", [*size_rows()]),
-    Table("operations", "Other operations", [*operation_rows()]),
+    Table("operations", "Other operations", [*operation_rows(), *kernel_rows()]),
     Table("objects", "Objects", [*object_rows()]),
     Table("framing", "Markers, and no CRC", [*framing_rows()]),
     Table("scale", "Many connections", [*scale_rows()]),

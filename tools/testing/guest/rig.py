@@ -130,6 +130,13 @@ class KernelLog:
         return self._text
 
 
+def drop_unused_providers() -> None:
+    """Loading them would take most of a short program's time."""
+    for file in Path("/etc/libibverbs.d").iterdir():
+        if file.stem not in ("siw", "weft"):
+            file.unlink()
+
+
 def load_siw(variant: str = "stock") -> None:
     """Loads stock, crc, gso or gso-crc. Replacing another variant removes its links."""
     marker = Path("/run/siw-variant")

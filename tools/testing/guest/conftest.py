@@ -14,6 +14,9 @@ import rig  # noqa: E402
 from consumer import Consumer  # noqa: E402
 from stage import Stage  # noqa: E402
 
+# test_verbs.py imports these.
+collect_ignore = ["verbs_cases"]
+
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """Stretches each test's time limit on a slow kernel."""

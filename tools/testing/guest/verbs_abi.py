@@ -182,7 +182,9 @@ class QpInitAttr(Structure):
 class QpAttr(Structure):
     _fields_ = [
         ("state", c_int),
-        ("before", c_uint8 * 122),
+        ("path", c_uint32 * 8),
+        *fields(c_uint32, "max_send_wr max_recv_wr max_send_sge max_recv_sge max_inline_data"),
+        ("before", c_uint8 * 70),
         *fields(c_uint8, "max_rd_atomic max_dest_rd_atomic"),
         ("after", c_uint8 * 16),
     ]
@@ -201,7 +203,11 @@ class AsyncEvent(Structure):
 
 
 class Context(Structure):
-    _fields_ = [("device", c_void_p), ("ops", c_void_p * 32), *fields(c_int, "cmd_fd async_fd")]
+    _fields_ = [
+        ("device", c_void_p),
+        ("ops", c_void_p * 32),
+        *fields(c_int, "cmd_fd async_fd num_comp_vectors"),
+    ]
 
 
 class CompChannel(Structure):

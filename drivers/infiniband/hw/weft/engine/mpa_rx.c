@@ -113,7 +113,9 @@ void weng_mpa_drop_stage(struct weng_qp *qp)
 		rx->staged = 0;
 	else if (rx->staged || rx->needs_stage)
 		return;
-	mpa_replace_stage(rx, NULL, 0);
+	kvfree(rx->stage);
+	rx->stage = NULL;
+	rx->stage_size = 0;
 }
 
 /* Adds to the staged FPDU, and delivers it once it is whole. Returns what it took. */

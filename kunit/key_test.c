@@ -205,6 +205,11 @@ static void an_unmapped_extent_is_out_of_bounds(struct kunit *test)
 	peer_send(rig, 8, HEX_WRITE, stag, RIG_TO);
 	expect_terminate(rig, 0x1101, ECHO_DDP);
 	expect_placed(rig, 0, 0);
+
+	rig_use_qp(rig, (struct host_qp_config) {});
+	peer_queue_read(rig_connect(test, 0), stag, RIG_TO, 8);
+	rig_run(rig);
+	expect_terminate(rig, 0x0101, ECHO_READ);
 }
 
 static void destroy_region(struct rig *rig, u32 stag)

@@ -11,6 +11,7 @@ In the test machine, which builds itself:
   make lint                        the static checks alone
   make fuzz [SECONDS=N] [T=NAME]   the fuzzers, or one, for N seconds each
   make coverage                    the engine's lines that tests and fuzzers reach
+  make cross                       the engine on s390x, and the module for arm64
   make bench                       weft, siw and TCP side by side
 endef
 
@@ -24,7 +25,7 @@ TOOLS = $(MAKE) -f tools/Makefile OUT=$(OUT)
 
 MAKEFLAGS += --no-print-directory
 
-.PHONY: module provider install uninstall demo test lint fuzz coverage bench clean help
+.PHONY: module provider install uninstall demo test lint fuzz coverage cross bench clean help
 
 # Linux 6.12 puts objects beside their sources, so it is given links to them.
 module:
@@ -64,6 +65,9 @@ fuzz:
 
 coverage:
 	@tools/testing/engine/run coverage
+
+cross:
+	@scripts/cross
 
 bench:
 	@tools/testing/bench/run

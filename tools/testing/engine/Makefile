@@ -12,12 +12,14 @@ fast-flags := -O2 -DNDEBUG
 counted-flags := -O0 --coverage
 fuzzed-flags := -O1 $(SANITIZERS)
 fuzzed-cc := clang
+s390x-flags := -O2 -static
+s390x-cc := s390x-linux-gnu-gcc
 
 CC := $(or $($(VARIANT)-cc),gcc)
 CPPFLAGS := -D_GNU_SOURCE -Itools/include -Iinclude -Iinclude/uapi -I$(DRIVER) -Ikunit
 # The dialect and the warnings are the kernel's.
 CFLAGS := -std=gnu11 -fno-strict-aliasing -fno-strict-overflow -g -Wall -Wextra -Werror \
-	  -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers -Wno-nonnull \
+	  -Wno-unused-parameter -Wno-sign-compare -Wno-missing-field-initializers \
 	  $($(VARIANT)-flags)
 
 objects = $(patsubst %.c,$(OUT)/obj/%.o,$(wildcard $(1)))

@@ -4,6 +4,9 @@
 
 /* One turn of a stream, after which the others get theirs. */
 #define RX_BYTES_PER_TURN	SZ_1M
+/* So many arrivals of this size in a row make a bulk transfer. */
+#define BULK_ARRIVAL		SZ_16K
+#define BULK_STREAK		3
 
 /*
  * Gathers an skb's pieces for the engine. Those that touch are fed as one, which
@@ -87,4 +90,23 @@ void weft_runner_receive(struct weft_runner *runner, struct sock *sk)
 	if (unlikely(!desc.count || tcp_sk(sk)->urg_data))
 		weng_env_wake(&runner->qp);
 	weng_qp_notify(&runner->qp);
+}
+
+/*
+ * The socket's callback. Input is placed at once, which is cheapest and quickest.
+ * But in a bulk transfer this CPU is the bottleneck, with the NIC or a local
+ * sender to serve, so the CRC and the copy go to another.
+ */
+void weft_runner_input_arrived(struct weft_runner *runner, struct sock *sk)
+{
+	const struct tcp_sock *tp = tcp_sk(sk);
+	bool large = tp->rcv_nxt - tp->copied_seq >= BULK_ARRIVAL;
+
+	runner->bulk_streak = large ? min(runner->bulk_streak + 1, BULK_STREAK) : 0;
+	/* A socket that is owned is working off its backlog, in the worker already. */
+	if (runner->bulk_streak == BULK_STREAK && num_online_cpus() > 1 &&
+	    !sock_owned_by_user_nocheck(sk))
+		queue_work(weft_unbound_wq, &runner->bulk_work);
+	else
+		weft_runner_receive(runner, sk);
 }

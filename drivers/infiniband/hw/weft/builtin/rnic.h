@@ -39,7 +39,9 @@ struct weft_link {
 struct weft_runner {
 	struct weng_qp qp;
 	struct work_struct work;
+	struct work_struct bulk_work;	/* the same, on whichever CPU has room */
 	struct timer_list timer;
+	u32 bulk_streak;		/* of large arrivals; under the socket's lock */
 	struct mutex mutex;		/* held while it runs; guards the rest */
 	struct weft_stream *stream;
 	u32 last_burst_len;
@@ -73,6 +75,8 @@ struct weft_stage {
 
 /* Kernel queue pairs, and lingering streams. */
 extern struct workqueue_struct *weft_kernel_wq;
+/* Processes' queue pairs, and bulk input. */
+extern struct workqueue_struct *weft_unbound_wq;
 
 static inline struct weft_link *to_link(struct weft_device *dev)
 {
@@ -92,6 +96,7 @@ int weft_streaming_command(struct weft_link *link, const struct weft_command *cm
 			   struct weft_response *resp);
 
 /* socket.c */
+int weft_socket_set_option(struct socket *sock, int level, int name, int value);
 struct socket *weft_socket_bind(struct weft_link *link, const struct weft_cmd_open *open,
 				int only_ifindex);
 struct weft_stream *weft_stream_create(struct weft_link *link, struct socket *sock, u32 id);
@@ -115,6 +120,7 @@ int weft_runner_attach(struct weft_runner *runner, struct weft_stream *stream,
 		       const struct weft_cmd_stream *cmd);
 
 /* receive.c */
+void weft_runner_input_arrived(struct weft_runner *runner, struct sock *sk);
 void weft_runner_receive(struct weft_runner *runner, struct sock *sk);
 
 /* staging.c */

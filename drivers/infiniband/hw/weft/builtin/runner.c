@@ -12,7 +12,7 @@
 #define NO_MEMORY_RETRY_MS	10
 
 struct workqueue_struct *weft_kernel_wq;
-static struct workqueue_struct *user_wq;
+struct workqueue_struct *weft_unbound_wq;
 
 /*
  * A kernel consumer's worker stays on the posting CPU. It has no higher priority
@@ -24,8 +24,8 @@ int weft_runners_init(void)
 	weft_kernel_wq = alloc_workqueue("weft", WQ_PERCPU | WQ_MEM_RECLAIM, 0);
 	if (!weft_kernel_wq)
 		return -ENOMEM;
-	user_wq = alloc_workqueue("weft_user", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	if (!user_wq) {
+	weft_unbound_wq = alloc_workqueue("weft_unbound", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!weft_unbound_wq) {
 		destroy_workqueue(weft_kernel_wq);
 		return -ENOMEM;
 	}
@@ -34,13 +34,13 @@ int weft_runners_init(void)
 
 void weft_runners_exit(void)
 {
-	destroy_workqueue(user_wq);
+	destroy_workqueue(weft_unbound_wq);
 	destroy_workqueue(weft_kernel_wq);
 }
 
 void weng_env_wake(struct weng_qp *qp)
 {
-	queue_work(qp->privileged ? weft_kernel_wq : user_wq, &to_runner(qp)->work);
+	queue_work(qp->privileged ? weft_kernel_wq : weft_unbound_wq, &to_runner(qp)->work);
 }
 
 void weng_env_wake_after(struct weng_qp *qp, u32 delay_ms)
@@ -175,6 +175,11 @@ static void runner_work(struct work_struct *work)
 	weft_runner_run(container_of(work, struct weft_runner, work));
 }
 
+static void runner_bulk_work(struct work_struct *work)
+{
+	weft_runner_run(container_of(work, struct weft_runner, bulk_work));
+}
+
 static void runner_timer(struct timer_list *timer)
 {
 	weng_env_wake(&container_of(timer, struct weft_runner, timer)->qp);
@@ -220,6 +225,7 @@ struct weng_qp *weng_env_alloc_qp(struct weng *eng)
 	if (!runner)
 		return NULL;
 	INIT_WORK(&runner->work, runner_work);
+	INIT_WORK(&runner->bulk_work, runner_bulk_work);
 	timer_setup(&runner->timer, runner_timer, 0);
 	mutex_init(&runner->mutex);
 	return &runner->qp;
@@ -231,6 +237,7 @@ void weng_env_retire_qp(struct weng_qp *qp)
 
 	timer_shutdown_sync(&runner->timer);
 	disable_work_sync(&runner->work);
+	disable_work_sync(&runner->bulk_work);
 	mutex_lock(&runner->mutex);
 	if (runner->stream)
 		runner_detach(runner);

@@ -20,7 +20,7 @@
 
 #define SEND_FLAGS		(MSG_DONTWAIT | MSG_NOSIGNAL | MSG_EOR)
 
-static int set_option(struct socket *sock, int level, int name, int value)
+int weft_socket_set_option(struct socket *sock, int level, int name, int value)
 {
 	return sock->ops->setsockopt(sock, level, name, KERNEL_SOCKPTR(&value), sizeof(value));
 }
@@ -32,8 +32,8 @@ static void align_mss(struct socket *sock, u32 mtu)
 							  sizeof(struct iphdr);
 
 	if (mtu % 4)
-		set_option(sock, SOL_TCP, TCP_MAXSEG,
-			   round_down(mtu, 4) - ip_header - sizeof(struct tcphdr));
+		weft_socket_set_option(sock, SOL_TCP, TCP_MAXSEG,
+				       round_down(mtu, 4) - ip_header - sizeof(struct tcphdr));
 }
 
 /* Accepted sockets inherit all of this from their listener. */
@@ -50,9 +50,9 @@ static int socket_configure(struct socket *sock, const struct weft_cmd_open *ope
 	ip_sock_set_tos(sk, open->tos);
 
 	if (sk->sk_family == AF_INET6) {
-		int err = set_option(sock, SOL_IPV6, IPV6_TCLASS, open->tos) ?:
-			  set_option(sock, SOL_IPV6, IPV6_V6ONLY,
-				     !!(open->flags & WEFT_OPEN_V6_ONLY));
+		int err = weft_socket_set_option(sock, SOL_IPV6, IPV6_TCLASS, open->tos) ?:
+			  weft_socket_set_option(sock, SOL_IPV6, IPV6_V6ONLY,
+						 !!(open->flags & WEFT_OPEN_V6_ONLY));
 
 		if (err)
 			return err;
@@ -60,7 +60,7 @@ static int socket_configure(struct socket *sock, const struct weft_cmd_open *ope
 	return tcp_sock_set_keepidle(sk, KEEPALIVE_IDLE_S) ?:
 	       tcp_sock_set_keepintvl(sk, KEEPALIVE_INTERVAL_S) ?:
 	       tcp_sock_set_user_timeout(sk, DEAD_PEER_S * MSEC_PER_SEC) ?:
-	       set_option(sock, SOL_TCP, TCP_NOTSENT_LOWAT, UNSENT_LIMIT);
+	       weft_socket_set_option(sock, SOL_TCP, TCP_NOTSENT_LOWAT, UNSENT_LIMIT);
 }
 
 /* Makes a bound socket in the interface's namespace, perhaps for one interface's traffic. */
@@ -116,13 +116,12 @@ static void stream_changed(struct sock *sk)
 	}
 }
 
-/* A queue pair's input is placed right here, mostly in the softirq that brought it. */
 static void stream_data_ready(struct sock *sk)
 {
 	struct weft_stream *stream = sk->sk_user_data;
 
 	if (likely(stream && stream->runner))
-		weft_runner_receive(stream->runner, sk);
+		weft_runner_input_arrived(stream->runner, sk);
 	else
 		stream_changed(sk);
 }

@@ -5,6 +5,7 @@
 
 /* Refused connections that may wait for the peer's FIN. Further ones are reset. */
 #define MAX_LINGERING_REFUSALS	4096
+#define DEFER_ACCEPT_S		1
 
 struct weft_port {
 	struct socket *sock;
@@ -73,7 +74,9 @@ static int cmd_listen(struct weft_link *link, u32 id, const struct weft_cmd_open
 
 	port->sock = sock;
 	port_hook(sock, port);
-	err = kernel_listen(sock, SOMAXCONN) ?: xa_insert(&link->ports, id, port, GFP_KERNEL);
+	/* The initiator speaks first, so its connection and its Request make one event. */
+	err = weft_socket_set_option(sock, SOL_TCP, TCP_DEFER_ACCEPT, DEFER_ACCEPT_S) ?:
+	      kernel_listen(sock, SOMAXCONN) ?: xa_insert(&link->ports, id, port, GFP_KERNEL);
 	if (err)
 		port_destroy(port);
 	return err;

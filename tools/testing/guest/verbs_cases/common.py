@@ -15,7 +15,7 @@ from verbs_abi import Status
 one_kernel = pytest.mark.kernels("6.12")
 # The debug kernel has neither seccomp nor transparent huge pages.
 stock_kernels = pytest.mark.kernels("6.12", "7.3")
-# For what takes minutes. Documentation/verbs.rst says how to run it.
+# For what is too slow for every run. Documentation/verbs.rst says how to run it.
 by_hand = pytest.mark.kernels()
 
 # The origins in vendor_err.

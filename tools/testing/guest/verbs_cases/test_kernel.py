@@ -45,5 +45,5 @@ def test_most_objects(link, kind):
 
 @by_hand
 @pytest.mark.timeout(900)
-def test_slow_most_regions(link):
+def test_most_regions_by_hand(link):
     kverbs.run("count_regions", link, timeout=900)

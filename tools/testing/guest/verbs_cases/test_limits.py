@@ -145,10 +145,14 @@ def test_largest_queues_and_counts(program, case):
     program(case, 300)
 
 
-@by_hand
 @pytest.mark.timeout(900)
-@pytest.mark.parametrize("case", ["region_size", "largest_send", "largest_write", "largest_read"])
-def test_slow_largest_sizes(link, program, cleanup, case):
+@pytest.mark.parametrize("case", [
+    pytest.param("region_size", marks=one_kernel),
+    pytest.param("largest_write", marks=one_kernel),
+    pytest.param("largest_send", marks=by_hand, id="by_hand_send"),
+    pytest.param("largest_read", marks=by_hand, id="by_hand_read"),
+])
+def test_largest_sizes(link, program, cleanup, case):
     # Long segments without a CRC make 4 GiB bearable in an emulator.
     cleanup.callback(rig.sh, "ip link set lo mtu 1500")
     cleanup.callback(link.set, "mpa/crc", 1)

@@ -22,7 +22,7 @@ static void take_sges(struct fuzz *fuzz, struct host_sge *sges, u32 count)
 	for (u32 i = 0; i < count; i++) {
 		sges[i].stag = take_stag(fuzz);
 		sges[i].addr = take_address(fuzz, sges[i].stag);
-		sges[i].length = take_number(&fuzz->input);
+		sges[i].length = take_length(fuzz, sges[i].stag, sges[i].addr);
 	}
 }
 
@@ -69,12 +69,16 @@ void post_good_request(struct fuzz *fuzz)
 static void take_operands(struct fuzz *fuzz, struct weft_send_entry *entry)
 {
 	entry->access = take_u8(&fuzz->input);
-	entry->atomic.operand = cpu_to_le64(take_number(&fuzz->input));
 	if (entry->opcode == WEFT_OP_REGISTER) {
+		entry->region.length = cpu_to_le64(take_number(&fuzz->input));
 		entry->region.extents = cpu_to_le64(take_extents(fuzz));
 		entry->region.nr_extents = cpu_to_le32(take_number(&fuzz->input));
 	} else {
-		entry->window.region_stag = cpu_to_le32(take_stag(fuzz));
+		u32 parent = take_stag(fuzz);
+
+		entry->window.region_stag = cpu_to_le32(parent);
+		entry->window.length = cpu_to_le64(take_length(fuzz, parent,
+							       le64_to_cpu(entry->addr)));
 	}
 }
 

@@ -136,6 +136,7 @@ void end_stream(struct fuzz *fuzz);
 void reset_queue_pair(struct fuzz *fuzz);
 
 /* guard.c */
+u64 take_length(struct fuzz *fuzz, u32 stag, u64 addr);
 void guard_create_regions(struct fuzz *fuzz);
 void guard_bind_initial_keys(struct fuzz *fuzz);
 void guard_note_send(struct fuzz *fuzz, const struct weft_send_entry *entry);

@@ -34,6 +34,19 @@ static u32 stag_of(u32 key)
 	return key << WEFT_STAG_KEY_BITS;
 }
 
+/* An error of one octet changes no branch, so nothing else would lead the search to the edge. */
+u64 take_length(struct fuzz *fuzz, u32 stag, u64 addr)
+{
+	u32 key = stag >> WEFT_STAG_KEY_BITS;
+	const struct grant *region = region_of(key);
+	u64 number = take_number(&fuzz->input);
+	u32 end = region ? region->length : WINDOW_AT + WINDOW_LEN;
+
+	if (number < 0xa0 || number >= 0xd0 || key == WEFT_DMA_STAG)
+		return number;
+	return REGION_TO + end - addr + number % 2;
+}
+
 /* If there are too many to remember, the script ends. */
 static void add_grant(struct fuzz *fuzz, struct grant grant)
 {

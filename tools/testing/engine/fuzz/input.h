@@ -39,7 +39,7 @@ static inline u64 take_number(struct input *input)
 	if (lead < 0xe0)
 		return (lead & 0xf) << 8 | take_u8(input);
 	if (lead < 0xe8)
-		return -take_octets(input, 1);
+		return -(1ULL << (lead & 7));
 	if (lead < 0xf0)
 		return (1ULL << 32) - take_u8(input);
 	return take_octets(input, 1 + (lead & 7));

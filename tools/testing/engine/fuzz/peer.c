@@ -60,6 +60,14 @@ static void append_target(struct fuzz *fuzz, struct ulpdu *ulpdu)
 	append(ulpdu, take_address(fuzz, stag), 8);
 }
 
+/* A length to go with the STag and TO that were appended last. */
+static u32 take_target_length(struct fuzz *fuzz, const struct ulpdu *ulpdu)
+{
+	const u8 *target = ulpdu->data + ulpdu->len - 12;
+
+	return take_length(fuzz, get_unaligned_be32(target), get_unaligned_be64(target + 4));
+}
+
 static void append_untagged_header(struct fuzz *fuzz, struct ulpdu *ulpdu, u8 opcode)
 {
 	static const u8 queues[16] = { [1] = 1, [7] = 2, [10] = 1, [11] = 3 };
@@ -78,8 +86,9 @@ static void append_body(struct fuzz *fuzz, struct ulpdu *ulpdu, u8 opcode)
 	switch (opcode) {
 	case RDMAP_READ_REQUEST:
 		append_target(fuzz, ulpdu);
-		append(ulpdu, take_number(input), 4);
+		append(ulpdu, 0, 4);
 		append_target(fuzz, ulpdu);
+		put_unaligned_be32(take_target_length(fuzz, ulpdu), ulpdu->data + ulpdu->len - 16);
 		break;
 	case RDMAP_ATOMIC_REQUEST:
 		append(ulpdu, (u64)(take_u8(input) & 3) << 32, 8);
@@ -94,7 +103,8 @@ static void append_body(struct fuzz *fuzz, struct ulpdu *ulpdu, u8 opcode)
 		append(ulpdu, take_number(input), 8);
 		break;
 	default:
-		len = take_number(input) % (sizeof(ulpdu->data) - UNTAGGED_LEN);
+		len = is_untagged(ulpdu) ? take_number(input) : take_target_length(fuzz, ulpdu);
+		len %= sizeof(ulpdu->data) - UNTAGGED_LEN;
 		memset(ulpdu->data + ulpdu->len, 0xa5, len);
 		ulpdu->len += len;
 	}

@@ -3,7 +3,7 @@
 
 import re
 
-from rig import Link
+from rig import Link, Process
 
 RPING_PORT = 7174
 PERFTEST_PORT = 18515
@@ -37,6 +37,16 @@ def rping(server: Link, client: Link, listen: str = "", connect: str = "") -> No
     output = converse(server, serve, RPING_PORT, client, call)
     # rping's exit status hides some failures.
     assert output.count("ping data") == 3, output
+
+
+def rping_server(link: Link, listen: str = "") -> Process:
+    """Starts a server that outlives its clients."""
+    return link.background(f"rping -s -P -a {listen or link.address} -p {RPING_PORT}")
+
+
+def try_rping(server: Link, client: Link) -> str:
+    """Calls such a server once. The output holds "ping data", or says what went wrong."""
+    return client.sh(f"rping -c -a {server.address} -p {RPING_PORT} -C 1 -V -v", check=False)
 
 
 def perftest(server: Link, client: Link, command: str) -> None:

@@ -8,6 +8,7 @@ import pytest
 
 import programs
 import rig
+from programs import try_rping
 
 VLAN = "ip link add top link {0} type vlan id 7"
 MASTER = "ip link add top type %s; ip link set {0} down; ip link set {0} master top"
@@ -163,32 +164,29 @@ def make_spoke(cleanup, number):
     return near, far
 
 
-def ping(client, server, port):
-    return client.sh(f"rping -c -a {server.address} -p {port} -C 1 -V -v", check=False)
-
-
-def listen_on_wildcard(cleanup, link, port):
-    cleanup.enter_context(link.background(f"rping -s -P -a 0.0.0.0 -p {port}"))
-    link.wait_for_listener(port)
+def listen_on_wildcard(cleanup, link):
+    cleanup.enter_context(programs.rping_server(link, "0.0.0.0"))
+    link.wait_for_listener(programs.RPING_PORT)
 
 
 @pytest.mark.kernels("6.12", "7.3")
 def test_wildcard_listener_serves_present_and_future_devices(cleanup):
     cleanup.enter_context(rig.new_namespace("hub"))
     spokes = [make_spoke(cleanup, 1), make_spoke(cleanup, 2)]
-    listen_on_wildcard(cleanup, spokes[0][0], 7001)
+    listen_on_wildcard(cleanup, spokes[0][0])
     spokes.append(make_spoke(cleanup, 3))
     for near, far in spokes:
-        assert "ping data" in ping(far, near, 7001)
+        assert "ping data" in try_rping(near, far)
 
 
 @pytest.mark.kernels("6.12", "7.3")
 def test_each_namespace_reaches_only_its_own_wildcard_listener(cleanup):
     cleanup.enter_context(rig.new_namespace("hub"))
-    # The ports differ, as rdma_cm puts a wildcard listener on the devices of every namespace.
-    spokes = {7001: make_spoke(cleanup, 1), 7002: make_spoke(cleanup, 2)}
-    for port, (_, far) in spokes.items():
-        listen_on_wildcard(cleanup, far, port)
-    for own_port, (near, far) in spokes.items():
-        for port in spokes:
-            assert ("ping data" if port == own_port else "REJECTED") in ping(near, far, port)
+    (near1, far1), (near2, far2) = make_spoke(cleanup, 1), make_spoke(cleanup, 2)
+    listen_on_wildcard(cleanup, far1)
+    assert "ping data" in try_rping(far1, near1)
+    assert "REJECTED" in try_rping(far2, near2)
+
+    listen_on_wildcard(cleanup, far2)
+    assert "ping data" in try_rping(far2, near2)
+    assert "ping data" in try_rping(far1, near1)

@@ -10,7 +10,7 @@ import pytest
 
 import programs
 import rig
-from programs import RPING_PORT
+from programs import RPING_PORT, rping_server, try_rping
 
 
 @pytest.fixture
@@ -33,14 +33,6 @@ def listening_ports():
     return {int(port) for port in re.findall(r":(\d+) ", rig.sh("ss -Hltn"))}
 
 
-def serve(link):
-    return link.background(f"rping -s -P -a {link.address} -p {RPING_PORT}")
-
-
-def ping(link):
-    return link.sh(f"rping -c -a {link.address} -p {RPING_PORT} -C 1 -V -v", check=False)
-
-
 def wait_for_advice(log):
     """Returns weft's line about the port mapper."""
     return rig.wait_for(lambda: re.search(r".*weft.*iwpmd.*", log.read()), what="advice")[0]
@@ -48,27 +40,27 @@ def wait_for_advice(log):
 
 @pytest.mark.kernels("6.12", "7.3")
 def test_by_default_iwpmd_leaves_the_port_alone(link, iwpmd):
-    with serve(link):
+    with rping_server(link):
         link.wait_for_listener(RPING_PORT)
-        assert "ping data" in ping(link)
+        assert "ping data" in try_rping(link, link)
         assert listening_ports() == {RPING_PORT}
 
 
 def test_a_free_port_is_taken_beside_the_mapped_one(link, iwpmd):
     link.set("port_mapper", 1)
-    with serve(link):
+    with rping_server(link):
         rig.wait_for(lambda: len(listening_ports()) == 2, what="two listeners")
         assert RPING_PORT in listening_ports()
-        assert "ping data" in ping(link)
+        assert "ping data" in try_rping(link, link)
     assert listening_ports() == set()
 
 
 @pytest.mark.kernels("6.12", "7.3", "debug")
 def test_a_mapped_listener_shares_its_port_number_with_tcp(link, iwpmd, tcp_listener):
     link.set("port_mapper", 1)
-    with serve(link):
+    with rping_server(link):
         rig.wait_for(lambda: len(listening_ports()) == 2, what="the mapped listener")
-        assert "ping data" in ping(link)
+        assert "ping data" in try_rping(link, link)
 
 
 def test_without_iwpmd_the_setting_does_no_harm(link):
@@ -77,7 +69,7 @@ def test_without_iwpmd_the_setting_does_no_harm(link):
 
 
 def test_a_taken_port_is_explained(link, tcp_listener, kernel_log):
-    with serve(link) as server:
+    with rping_server(link) as server:
         assert "Address already in use" in server.wait(check=False)
     advice = wait_for_advice(kernel_log)
     assert "port_mapper" in advice

@@ -91,9 +91,9 @@ def test_moving_the_interface_to_another_namespace_removes_the_link(pair, cleanu
 @pytest.mark.kernels("6.12", "7.3", "debug")
 def test_a_deleted_namespace_goes_with_its_last_program(make_pair, cleanup):
     home, away = make_pair(namespaces=(None, "away"))
-    # This listener has a socket in the other namespace too, which must not hold it.
+    # rdma_cm puts this listener on the other namespace's device too, which must not hold it.
     cleanup.enter_context(home.background("rping -s -a 0.0.0.0 -p 7000"))
-    away.wait_for_listener(7000)
+    home.wait_for_listener(7000)
     with ExitStack() as traffic:
         start_endless_rping(traffic, home, away)
         rig.sh("ip netns delete away")

@@ -171,8 +171,8 @@ static int ex_start_poll(struct ibv_cq_ex *ex, struct ibv_poll_cq_attr *attr)
 	return err;
 }
 
-#define DEFINE_READER(type, field)				\
-static inline type ex_read_##field(struct ibv_cq_ex *ex)	\
+#define DEFINE_READER(field_t, field)				\
+static field_t ex_read_##field(struct ibv_cq_ex *ex)	\
 {								\
 	return from_ex(ex)->current.field;			\
 }

@@ -276,6 +276,8 @@ def veth_pair(
             wait_until_up(link)
             if link.driver:
                 stack.enter_context(link)
+        if ipv6:
+            wait_until_reachable(b, a.address)
         yield a, b
 
 
@@ -283,3 +285,9 @@ def wait_until_up(link: Link) -> None:
     """Waits for the interface's carrier, which the kernel reports up to a second late."""
     show = ["ip", "link", "show", link.netdev]
     wait_for(lambda: "state UP" in link.sh(show), what=f"a carrier on {link.netdev}")
+
+
+def wait_until_reachable(link: Link, address: str) -> None:
+    """Waits out a new interface's first neighbour discovery, for which rdma_cm has no patience."""
+    ping = ["ping", "-c", "1", "-W", "1", address]
+    wait_for(lambda: " 1 received" in link.sh(ping, check=False), what=f"{address} to answer")

@@ -31,6 +31,7 @@ def add_addresses(link, netdev, number):
 
 def rping_through(server, client, **addresses):
     """Runs rping, and checks that these two devices carried it."""
+    rig.wait_until_reachable(client, addresses.get("connect", server.address))
     before = [link.counters()["rx_bytes"] for link in (server, client)]
     programs.rping(server, client, **addresses)
     for link, count in zip((server, client), before, strict=True):
@@ -63,8 +64,8 @@ def test_loopback(cleanup, ns):
     add_addresses(link, "lo", 1)
     cleanup.callback(link.sh, "ip address flush dev lo scope global")
     with link:
-        assert set(link.get("ports/1/gids/0")) > {"0", ":"}
-        assert set(link.get("node_guid")) > {"0", ":"}
+        assert link.get("ports/1/gids/0").strip("0:")
+        assert link.get("node_guid").strip("0:")
         rping_over_both_families(link, link)
 
 

@@ -317,6 +317,17 @@ static void a_type_2_window_may_start_at_0_and_binds_once(struct kunit *test)
 	refuse(rig, request);
 }
 
+/* Rows: SEC-1 */
+static void a_type_2_window_does_not_pass_to_the_next_stream(struct kunit *test)
+{
+	struct rig *rig = rig_connect(test, 0);
+	u32 stag = succeed(rig, make_key(rig, WEFT_REGION_WINDOW_2, HOST_PD));
+
+	weng_qp_discard(&rig->qp->core);
+	weng_qp_reset(&rig->qp->core);
+	expect_unwritable(rig_connect(test, 0), stag, KEY_TO, 0x1102);
+}
+
 static void a_window_keeps_its_region_and_is_no_local_key(struct kunit *test)
 {
 	struct rig *rig = rig_connect(test, 0);
@@ -351,6 +362,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(refuses_binds_that_the_window_does_not_allow),
 	KUNIT_CASE(a_type_1_window_moves_and_unbinds),
 	KUNIT_CASE(a_type_2_window_may_start_at_0_and_binds_once),
+	KUNIT_CASE(a_type_2_window_does_not_pass_to_the_next_stream),
 	KUNIT_CASE(a_window_keeps_its_region_and_is_no_local_key),
 	{}
 };

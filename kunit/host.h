@@ -147,6 +147,7 @@ bool host_next_event(struct host *host, u32 vector, struct host_event *event);
 void host_warp_queues(struct host_qp *qp, u32 index);
 void host_warp_events(struct host *host, u32 index);
 void host_warp_stream(struct host_qp *qp, u32 position, u32 last_msn);
+void host_warp_to_idle(struct host_qp *qp);
 u32 host_warp_stag(struct host *host, u32 stag, u32 wanted);
 
 #endif

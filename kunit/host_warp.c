@@ -67,3 +67,13 @@ u32 host_warp_stag(struct host *host, u32 stag, u32 wanted)
 	must_equal(xa_insert(regions, wanted >> WEFT_STAG_KEY_BITS, region, GFP_KERNEL), 0);
 	return wanted;
 }
+
+/* A reset after which type 2 windows still work, as if the stream had never been. */
+void host_warp_to_idle(struct host_qp *qp)
+{
+	u64 serial = qp->core.serial;
+
+	weng_qp_discard(&qp->core);
+	weng_qp_reset(&qp->core);
+	qp->core.serial = serial;
+}

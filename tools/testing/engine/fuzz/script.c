@@ -38,8 +38,7 @@ static void bind_initial_keys(struct fuzz *fuzz)
 	must_equal(weng_qp_attach(core, &(struct weft_mpa_terms) {}), 0);
 	host_transmit(fuzz->end->qp, &burst);
 	must(!burst.length && !weng_qp_stopped(core));
-	weng_qp_discard(core);
-	weng_qp_reset(core);
+	host_warp_to_idle(fuzz->end->qp);
 }
 
 static void create_ends(struct fuzz *fuzz)

@@ -255,7 +255,7 @@ struct weng_qp {
 	struct weng_srq *srq;
 	struct list_head srq_node;	/* under the SRQ's lock */
 	struct weng_source events;
-	u64 serial;			/* unlike an id, never reused */
+	u64 serial;			/* never reused, and new after a reset */
 	u64 pd;
 	bool privileged;
 

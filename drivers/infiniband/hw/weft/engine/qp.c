@@ -173,6 +173,7 @@ void weng_qp_reset(struct weng_qp *qp)
 	memset(&qp->tx, 0, sizeof(qp->tx));
 	memset(&qp->rx, 0, sizeof(qp->rx));
 	qp->requester.tail = qp->requester.head;
+	qp->serial = atomic64_inc_return(&qp->eng->qp_serial);
 	qp->cause = 0;
 	qp->abortive = false;
 	qp->broken = false;

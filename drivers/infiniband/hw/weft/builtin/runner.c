@@ -17,14 +17,15 @@ struct workqueue_struct *weft_unbound_wq;
 /*
  * A kernel consumer's worker stays on the posting CPU. It has no higher priority
  * than the poster, so that it finds a batch: that halves the cost of small I/O.
- * A process may spin on its CPU while it polls, so its worker goes where there is room.
+ * A process may spin on its CPU while it polls, so its worker goes where there is
+ * room, and does not wait for a time slice.
  */
 int weft_runners_init(void)
 {
 	weft_kernel_wq = alloc_workqueue("weft", WQ_PERCPU | WQ_MEM_RECLAIM, 0);
 	if (!weft_kernel_wq)
 		return -ENOMEM;
-	weft_unbound_wq = alloc_workqueue("weft_unbound", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	weft_unbound_wq = alloc_workqueue("weft_unbound", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
 	if (!weft_unbound_wq) {
 		destroy_workqueue(weft_kernel_wq);
 		return -ENOMEM;

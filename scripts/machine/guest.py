@@ -99,7 +99,8 @@ class Guest:
         elif self.machine.accelerator == "kvm":
             cpu = "-accel kvm -cpu host -smp 2"
         else:
-            cpu = "-accel tcg,thread=multi -cpu max,-erms,-fsrm,-fsrs,-la57 -smp 2"
+            # QEMU works out SSE4.2's crc32 bit by bit, far slower than the kernel's tables.
+            cpu = "-accel tcg,thread=multi -cpu max,-erms,-fsrm,-fsrs,-la57,-sse4.2 -smp 2"
         disk = f"file={escaped(self.machine.root_disk)},format=raw,if=virtio,readonly=on"
         return [
             *cpu.split(),

@@ -106,11 +106,9 @@ static void conn_step_attached(struct weft_conn *conn)
 		weft_conn_enter(conn, WEFT_CONN_CLOSING);
 
 	if (!weft_qp_has_stopped(qp)) {
-		bool overdue = conn->state != WEFT_CONN_ESTABLISHED && weft_conn_is_overdue(conn);
-
-		if (!overdue && !READ_ONCE(conn->task.dev->dying))
+		if (conn->state == WEFT_CONN_ESTABLISHED || !weft_conn_is_overdue(conn))
 			return;
-		if (overdue && conn->state == WEFT_CONN_AWAIT_RTR)
+		if (conn->state == WEFT_CONN_AWAIT_RTR)
 			weft_conn_complain(conn, -ETIMEDOUT, "no ready-to-receive message came");
 		weft_qp_abort(qp);
 	}
@@ -188,8 +186,11 @@ int weft_conn_adopt(struct weft_conn *conn, struct iw_cm_id *cm_id,
 	return 0;
 }
 
-/* Ends every connection, so that the consumers' teardown waits for no timeout. */
-void weft_cm_abort_all(struct weft_device *dev)
+/*
+ * Ends every set-up, so that the consumers' teardown waits for no timeout. What is
+ * established is left to them: isert does not survive a disconnect just before a removal.
+ */
+void weft_cm_abort_startups(struct weft_device *dev)
 {
 	struct weft_eq *eq = &dev->eqs[WEFT_ASYNC_VECTOR];
 	struct weft_task *task;
@@ -207,7 +208,7 @@ void weft_cm_abort_all(struct weft_device *dev)
 void weft_cm_drain(struct weft_device *dev)
 {
 	if (!xa_empty(&dev->conns.objects))
-		weft_cm_abort_all(dev);
+		weft_cm_abort_startups(dev);
 	flush_work(&dev->cm.work);
 	disable_work_sync(&dev->cm.work);
 }

@@ -25,7 +25,8 @@ int weft_runners_init(void)
 	weft_kernel_wq = alloc_workqueue("weft", WQ_PERCPU | WQ_MEM_RECLAIM, 0);
 	if (!weft_kernel_wq)
 		return -ENOMEM;
-	weft_unbound_wq = alloc_workqueue("weft_unbound", WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
+	weft_unbound_wq = alloc_workqueue("weft_unbound",
+					  WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
 	if (!weft_unbound_wq) {
 		destroy_workqueue(weft_kernel_wq);
 		return -ENOMEM;

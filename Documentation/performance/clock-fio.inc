@@ -6,9 +6,9 @@
    :delim: ;
 
    Time per operation;weft;stock siw;siw-gso-crc;plain TCP;Ratio;Goal;Met
-   NFS 1 MiB read, depth 4;64.3 ms;40.0 ms;26.9 ms;2.65 ms;0.62x;2x stock;NO
-   iSER 1 MiB read, depth 4;69.9 ms;37.8 ms;24.5 ms;7.48 ms;0.54x;2x stock;NO
-   NVMe-oF 1 MiB read, depth 4;65.3 ms;34.2 ms;23.4 ms;5.33 ms;0.52x;2x stock;NO
-   NFS 1 MiB write, depth 4;61.2 ms;30.3 ms;26.4 ms;3.46 ms;0.49x;2x stock;NO
-   iSER 1 MiB write, depth 4;56.2 ms;36.9 ms;25.4 ms;7.73 ms;0.66x;2x stock;NO
-   NVMe-oF 1 MiB write, depth 4;56.7 ms;28.5 ms;25.9 ms;3.21 ms;0.50x;2x stock;NO
+   NFS 1 MiB read, depth 4;4.59 ms;30.3 ms;8.00 ms;1.18 ms;6.60x;2x stock;yes
+   iSER 1 MiB read, depth 4;4.40 ms;30.0 ms;10.5 ms;6.52 ms;6.82x;2x stock;yes
+   NVMe-oF 1 MiB read, depth 4;4.15 ms;29.9 ms;8.31 ms;3.93 ms;7.21x;2x stock;yes
+   NFS 1 MiB write, depth 4;4.20 ms;26.2 ms;11.6 ms;1.82 ms;6.23x;2x stock;yes
+   iSER 1 MiB write, depth 4;5.59 ms;27.5 ms;11.9 ms;5.42 ms;4.91x;2x stock;yes
+   NVMe-oF 1 MiB write, depth 4;4.42 ms;27.4 ms;13.0 ms;2.27 ms;6.21x;2x stock;yes

@@ -6,9 +6,9 @@
    :delim: ;
 
    Time per operation;weft;stock siw;siw-gso-crc;Ratio;Goal;Met
-   ib_write_bw 64 KiB, per MiB;16.6 ms;25.4 ms;38.9 ms;1.53x;2x stock;NO
-   ib_read_bw 64 KiB, per MiB;30.0 ms;41.3 ms;25.3 ms;1.38x;2x stock;NO
-   ib_send_bw 64 KiB, per MiB;24.9 ms;14.9 ms;27.5 ms;0.60x;2x stock;NO
-   ib_write_lat 64 B, median;73.0 µs;18.3 µs;19.9 µs;0.25x;1x stock;NO
-   ib_read_lat 64 B, median;63.5 µs;57.2 µs;60.0 µs;0.90x;1x stock;NO
-   ib_send_lat 64 B, median;30.1 µs;22.0 µs;25.3 µs;0.73x;1x stock;NO
+   ib_write_bw 64 KiB, per MiB;4.48 ms;13.5 ms;5.70 ms;3.01x;2x stock;yes
+   ib_read_bw 64 KiB, per MiB;5.08 ms;27.4 ms;10.9 ms;5.40x;2x stock;yes
+   ib_send_bw 64 KiB, per MiB;4.81 ms;14.6 ms;5.95 ms;3.04x;2x stock;yes
+   ib_write_lat 64 B, median;22.5 µs;16.9 µs;20.5 µs;0.75x;1x stock;NO
+   ib_read_lat 64 B, median;79.7 µs;52.1 µs;73.5 µs;0.65x;1x stock;NO
+   ib_send_lat 64 B, median;25.9 µs;19.6 µs;20.2 µs;0.76x;1x stock;NO

@@ -6,11 +6,11 @@
    :delim: ;
 
    Time per operation;weft;stock siw;siw-gso-crc;plain TCP;Ratio;Goal;Met
-   Write 64 B;3.78 µs;22.0 µs;23.8 µs;17.3 µs;5.80x;;
-   Write 4 KiB;69.5 µs;114 µs;102 µs;29.9 µs;1.47x;;
-   Write 1 MiB, per MiB;16.7 ms;24.8 ms;25.1 ms;988 µs;1.48x;;
-   Read 1 MiB, per MiB;16.7 ms;27.2 ms;26.3 ms;n/a;1.58x;;
-   Write 1 MiB, no CRC, per MiB;5.33 ms;n/a;n/a;n/a;;;
-   Send round trip 64 B;206 µs;220 µs;190 µs;160 µs;0.92x;;
-   Write 1 MiB, two queue pairs, per MiB;8.50 ms;30.1 ms;25.5 ms;856 µs;3.00x;;
-   CPUs busy with those two;1.96;1.01;1.08;1.69;;≥ 1.50;yes
+   Write 64 B;2.53 µs;18.7 µs;22.6 µs;14.5 µs;7.36x;;
+   Write 4 KiB;17.4 µs;104 µs;54.8 µs;22.1 µs;3.16x;;
+   Write 1 MiB, per MiB;2.35 ms;24.7 ms;11.8 ms;1.01 ms;5.01x;;
+   Read 1 MiB, per MiB;6.55 ms;25.6 ms;6.60 ms;n/a;1.01x;;
+   Write 1 MiB, no CRC, per MiB;714 µs;n/a;n/a;n/a;;;
+   Send round trip 64 B;184 µs;172 µs;207 µs;129 µs;0.94x;;
+   Write 1 MiB, two queue pairs, per MiB;2.80 ms;23.9 ms;12.2 ms;774 µs;4.36x;;
+   CPUs busy with those two;1.58;1.01;1.16;1.70;;≥ 1.50;yes

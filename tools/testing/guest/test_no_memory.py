@@ -1,0 +1,112 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""Each allocation of a call fails in turn: the call fails cleanly or gets over it.
+
+The debug kernel's checks, and its search for leaks at the end, are part of the test.
+"""
+
+import contextlib
+import itertools
+import os
+from collections.abc import Callable
+from pathlib import Path
+
+import pytest
+
+from consumer import Consumer
+from rdmap import pattern
+from verbs_abi import Cm
+
+pytestmark = pytest.mark.kernels("debug")
+
+
+@pytest.fixture(autouse=True)
+def quiet_failures():
+    for kind in ("failslab", "fail_page_alloc"):
+        for name, value in (("ignore-gfp-wait", "N"), ("verbose", "0")):
+            Path("/sys/kernel/debug", kind, name).write_text(value)
+
+
+class Injection:
+    """Fails the nth allocation of the one call that it is given."""
+
+    def __init__(self, nth: int) -> None:
+        self.nth = nth
+        self.struck = False
+
+    def succeeds(self, call: Callable[[], object]) -> bool:
+        control = os.open("/proc/thread-self/fail-nth", os.O_RDWR)
+        try:
+            os.write(control, b"%d" % self.nth)
+            call()
+            return True
+        except OSError:
+            return False
+        finally:
+            # Copies to and from the process count too, so a call that was spared may end here.
+            with contextlib.suppress(OSError):
+                self.struck = int(os.pread(control, 16, 0)) == 0
+                os.write(control, b"0")
+            os.close(control)
+
+
+def check_traffic(client, server, send=lambda post: post()):
+    data = pattern(3000)
+    sink, source = server.qp.pd.register(len(data)), client.qp.pd.register(data)
+    server.qp.recv(sink)
+    send(lambda: client.qp.send(source))
+    server.qp.recv_cq.succeed()
+    assert sink.data == data
+
+
+def listening(consumer, address, injection):
+    injection.succeeds(lambda: consumer.listen(address))
+
+
+def creating(consumer, address, injection):
+    end = consumer.resolve((address, 7000))
+    injection.succeeds(lambda: end.create_qp().pd.register(20000))
+
+
+def connecting(consumer, address, injection):
+    listener = consumer.listen(address)
+    client = consumer.resolve(listener.address)
+    client.create_qp()
+    if injection.succeeds(client.connect) and listener.has_event(1):
+        server = listener.next()
+        server.create_qp()
+        server.accept()
+        client.expect(Cm.ESTABLISHED)
+        check_traffic(client, server)
+
+
+def accepting(consumer, address, injection):
+    listener = consumer.listen(address)
+    client = consumer.resolve(listener.address)
+    client.create_qp()
+    client.connect()
+    server = listener.next()
+    server.create_qp()
+    injection.succeeds(server.accept)
+    server.close()
+    assert client.has_event(20)
+
+
+def sending(consumer, address, injection):
+    def send(post):
+        assert injection.succeeds(post)
+
+    check_traffic(*consumer.pair(address), send)
+
+
+@pytest.mark.timeout(200)
+@pytest.mark.parametrize("step", [listening, creating, connecting, accepting, sending])
+def test_each_allocation_may_fail(link, step):
+    for nth in itertools.count(1):
+        injection = Injection(nth)
+        with Consumer() as consumer:
+            step(consumer, link.address, injection)
+        if not injection.struck:
+            break
+    assert nth > 2
+    with Consumer() as consumer:
+        check_traffic(*consumer.pair(link.address))

@@ -112,11 +112,13 @@ def test_under_block_io(link, cleanup, consumer, how):
         job = ["--name=endless", "--bs=64k", "--time_based", "--runtime=1h"]
         cleanup.enter_context(rig.background(storage.fio(disk, *job)))
         wait_for_traffic(link, storage.MIB)
-        # As between two hosts, neither end may hear the other leave. After a disconnect isert
-        # gives up its id before its queue pair, so a removal at that moment overtakes it.
-        rig.sh("tc qdisc add dev lo root netem loss 100%")
-        remove(link, how)
-        rig.sh("tc qdisc delete dev lo root")
+        with ExitStack() as silence:
+            # After a disconnect isert gives up its id before its queue pair, and a removal
+            # at that moment overtakes it. So it must not hear its initiator leave.
+            if consumer == "iscsi":
+                rig.sh("tc qdisc add dev lo root netem loss 100%")
+                silence.callback(rig.sh, "tc qdisc delete dev lo root")
+            remove(link, how)
 
 
 def test_nfs_resumes_when_the_module_is_back(link):

@@ -113,9 +113,10 @@ def test_under_block_io(link, cleanup, consumer, how):
         cleanup.enter_context(rig.background(storage.fio(disk, *job)))
         wait_for_traffic(link, storage.MIB)
         with ExitStack() as silence:
-            # After a disconnect isert gives up its id before its queue pair, and a removal
-            # at that moment overtakes it. So it must not hear its initiator leave.
-            if consumer == "iscsi":
+            # A far peer falls silent when the interface goes, and must not hold that up. Nor may
+            # isert hear its initiator leave: it then gives up its id before its queue pair, and
+            # the removal overtakes it.
+            if how != "link":
                 rig.sh("tc qdisc add dev lo root netem loss 100%")
                 silence.callback(rig.sh, "tc qdisc delete dev lo root")
             remove(link, how)

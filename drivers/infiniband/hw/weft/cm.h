@@ -105,7 +105,7 @@ void weft_task_run(struct weft_task *task);
 void weft_task_end(struct weft_task *task);
 
 /* conn.c. These two are called without the mutex. */
-void weft_cm_abort_startups(struct weft_device *dev);
+void weft_cm_wind_down(struct weft_device *dev);
 void weft_cm_drain(struct weft_device *dev);
 
 struct weft_conn *weft_conn_create(struct weft_device *dev);

@@ -102,7 +102,8 @@ static void conn_step_attached(struct weft_conn *conn)
 
 	if (conn->state == WEFT_CONN_AWAIT_RTR && READ_ONCE(qp->got_first_fpdu))
 		weft_conn_enter(conn, WEFT_CONN_ESTABLISHED);
-	if (conn->state != WEFT_CONN_CLOSING && qp->state == IB_QPS_SQD)
+	if (conn->state != WEFT_CONN_CLOSING &&
+	    (qp->state == IB_QPS_SQD || READ_ONCE(conn->task.dev->dying)))
 		weft_conn_enter(conn, WEFT_CONN_CLOSING);
 
 	if (!weft_qp_has_stopped(qp)) {
@@ -187,10 +188,11 @@ int weft_conn_adopt(struct weft_conn *conn, struct iw_cm_id *cm_id,
 }
 
 /*
- * Ends every set-up, so that the consumers' teardown waits for no timeout. What is
- * established is left to them: isert does not survive a disconnect just before a removal.
+ * The interface has gone, so consumers must not wait for their peers. Set-ups end
+ * at once. Connections get the time of a close for their consumers to end them
+ * first: isert does not survive a disconnect just before a removal.
  */
-void weft_cm_abort_startups(struct weft_device *dev)
+void weft_cm_wind_down(struct weft_device *dev)
 {
 	struct weft_eq *eq = &dev->eqs[WEFT_ASYNC_VECTOR];
 	struct weft_task *task;
@@ -208,7 +210,7 @@ void weft_cm_abort_startups(struct weft_device *dev)
 void weft_cm_drain(struct weft_device *dev)
 {
 	if (!xa_empty(&dev->conns.objects))
-		weft_cm_abort_startups(dev);
+		weft_cm_wind_down(dev);
 	flush_work(&dev->cm.work);
 	disable_work_sync(&dev->cm.work);
 }

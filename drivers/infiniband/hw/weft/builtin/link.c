@@ -54,7 +54,7 @@ static void link_follow(struct net_device *netdev, unsigned long event)
 		link_tell_consumers(ibdev, IB_EVENT_GID_CHANGE);
 		break;
 	case NETDEV_UNREGISTER:		/* also on a move to another namespace */
-		weft_cm_abort_startups(to_weft(ibdev));
+		weft_cm_wind_down(to_weft(ibdev));
 		ib_unregister_device_queued(ibdev);
 		break;
 	}
@@ -158,7 +158,7 @@ int weft_builtin_init(void)
 void weft_builtin_exit(void)
 {
 	rdma_link_unregister(&link_ops);
-	/* This replays NETDEV_UNREGISTER, which ends the set-ups at once. */
+	/* This replays NETDEV_UNREGISTER, which winds the connections down. */
 	unregister_netdevice_notifier(&netdev_notifier);
 	ib_unregister_driver(DRIVER_ID);
 	weft_runners_exit();

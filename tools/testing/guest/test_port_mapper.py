@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 """Which TCP ports a listener takes, with and without iwpmd."""
 
+import os
 import re
 import socket
 from contextlib import suppress
@@ -14,9 +15,13 @@ from programs import RPING_PORT, rping_server, try_rping
 
 
 @pytest.fixture
-def iwpmd(link):
+def iwpmd(link, cleanup):
+    # iw_cm fills in its request only after sending it, and crashes if the answer is quicker.
+    # So the daemon shares one CPU with its callers, and does not preempt them.
+    cleanup.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
+    os.sched_setaffinity(0, {0})
     # It serves the initial namespace only. The option keeps it in the foreground.
-    with rig.background(["iwpmd", "--systemd"]) as daemon:
+    with rig.background(["chrt", "--idle", "0", "iwpmd", "--systemd"]) as daemon:
         rdma_socket = re.compile(rf"^\S+ +20 +{daemon.popen.pid} ", re.MULTILINE)
         rig.wait_for(lambda: rdma_socket.search(Path("/proc/net/netlink").read_text()))
         yield

@@ -25,7 +25,8 @@ CFLAGS := -std=gnu11 -fno-strict-aliasing -fno-strict-overflow -g -Wall -Wextra 
 objects = $(patsubst %.c,$(OUT)/obj/%.o,$(wildcard $(1)))
 PRODUCT := $(call objects,$(DRIVER)/engine/*.c $(DRIVER)/startup.c)
 HOST := $(call objects,tools/lib/*.c kunit/host*.c kunit/codec.c)
-SCRIPT := $(call objects,$(addprefix $(HERE)/fuzz/,script.c guard.c peer.c consumer.c commands.c))
+SCRIPT := $(call objects,$(addprefix $(HERE)/fuzz/,script.c handshake.c guard.c peer.c \
+						   consumer.c commands.c))
 FUZZERS := $(patsubst $(HERE)/fuzz/target_%.c,fuzz-%,$(wildcard $(HERE)/fuzz/target_*.c))
 PROGRAMS := unit model bench $(FUZZERS)
 

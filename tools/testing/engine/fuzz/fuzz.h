@@ -135,6 +135,9 @@ void let_time_pass(struct fuzz *fuzz);
 void end_stream(struct fuzz *fuzz);
 void reset_queue_pair(struct fuzz *fuzz);
 
+/* handshake.c */
+void shake_hands(struct input *input, struct weft_mpa_terms *terms);
+
 /* guard.c */
 u64 take_length(struct fuzz *fuzz, u32 stag, u64 addr);
 void guard_create_regions(struct fuzz *fuzz);

@@ -13,11 +13,15 @@ static void attach(struct fuzz *fuzz)
 		.ord = ((reads >> 3) + 2) & 7,
 		.error = reads == 0xff ? 5 : 0,
 	};
-	bool crc = terms.flags & WEFT_MPA_CRC;
 	/* A stream may begin just short of a marker, and of the wraps. */
 	u32 position = choice & 0x40 ? -4 * take_u8(&fuzz->input) : 0;
 	u32 msn = choice & 0x80 ? -2 : 0;
+	bool crc;
 
+	/* One stream in four takes its terms from the peer's start-up frame. */
+	if (reads >> 6 == 2)
+		shake_hands(&fuzz->input, &terms);
+	crc = terms.flags & WEFT_MPA_CRC;
 	end->to_engine = (struct codec) { position, terms.flags & WEFT_MPA_RX_MARKERS, crc };
 	end->from_engine = (struct codec) { position, terms.flags & WEFT_MPA_TX_MARKERS, crc };
 	for (u32 queue = 0; queue < DDP_QUEUES; queue++)

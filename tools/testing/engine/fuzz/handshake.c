@@ -1,7 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Start-up frames, cut anywhere, and the terms that any offer makes of them. */
-#include "host.h"
-#include "input.h"
+#include "fuzz.h"
 #include "startup.h"
 
 static void check_terms(const struct weft_offer *offer, const struct weft_mpa_terms *terms)
@@ -24,25 +23,26 @@ static void check_round_trip(const struct weft_startup *frame)
 	must(!memcmp(first, second, len));
 }
 
-static void negotiate(const struct weft_offer *offer, const struct weft_startup *frame)
+static void negotiate(const struct weft_offer *offer, const struct weft_startup *frame,
+		      struct weft_mpa_terms *terms)
 {
-	struct weft_mpa_terms terms;
 	struct weft_startup reply;
 
 	check_round_trip(frame);
 	if (frame->reply) {
-		weft_startup_conclude(offer, frame, &terms);
+		weft_startup_conclude(offer, frame, terms);
 	} else {
-		weft_startup_answer(offer, frame, &reply, &terms);
+		weft_startup_answer(offer, frame, &reply, terms);
 		check_round_trip(&reply);
-		must(reply.enhanced == frame->enhanced && !terms.error);
+		must(reply.enhanced == frame->enhanced && !terms->error);
 	}
-	check_terms(offer, &terms);
-	must(!frame->enhanced || terms.ord <= frame->ird);
+	check_terms(offer, terms);
+	must(!frame->enhanced || terms->ord <= frame->ird);
 }
 
 /* As the driver does, it reads no more than the parser asks for. */
-static void receive(const u8 *stream, const struct weft_offer *offer, bool reply, u32 piece)
+static void receive(const u8 *stream, const struct weft_offer *offer, bool reply, u32 piece,
+		    struct weft_mpa_terms *terms)
 {
 	u32 len = 0;
 	int missing;
@@ -54,29 +54,31 @@ static void receive(const u8 *stream, const struct weft_offer *offer, bool reply
 		memcpy(copy + 1, stream, len);
 		missing = weft_startup_parse(copy + 1, len, reply, &frame);
 		if (!missing)
-			negotiate(offer, &frame);
+			negotiate(offer, &frame, terms);
 		free(copy);
 		must(missing == -EPROTO || (missing >= 0 && len + missing <= WEFT_STARTUP_MAX_LEN));
 		len += min_t(u32, missing, piece);
 	} while (missing > 0);
 }
 
-int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
+/* Leaves @terms alone unless the frame is valid. */
+void shake_hands(struct input *input, struct weft_mpa_terms *terms)
 {
 	u8 stream[WEFT_STARTUP_MAX_LEN] = {};
-	struct input input = { data, size };
-	u8 choice = take_u8(&input);
+	u8 choice = take_u8(input);
 	struct weft_offer offer = {
 		.settings = { choice & 1, choice >> 1 & 1, 1 + (choice >> 2 & 1), choice >> 3 & 1 },
 	};
+	u32 at, end;
 
-	offer.ird = take_u8(&input) % (WEFT_MAX_READS + 1);
-	offer.ord = take_u8(&input) % (WEFT_MAX_READS + 1);
+	offer.ird = take_u8(input) % (WEFT_MAX_READS + 1);
+	offer.ord = take_u8(input) % (WEFT_MAX_READS + 1);
 
 	/* The input is laid over the right key, which no search would find soon. */
 	memcpy(stream, choice & 0x10 ? "MPA ID Rep Frame" : "MPA ID Req Frame", 16);
-	for (u32 at = min_t(u8, take_u8(&input), 16); at < sizeof(stream) && input.left; at++)
-		stream[at] ^= take_u8(&input);
-	receive(stream, &offer, choice & 0x10, 1 << (choice >> 5));
-	return 0;
+	at = min_t(u8, take_u8(input), 16);
+	end = min_t(u64, sizeof(stream), at + (u16)take_number(input));
+	while (at < end)
+		stream[at++] ^= take_u8(input);
+	receive(stream, &offer, choice & 0x10, 1 << (choice >> 5), terms);
 }

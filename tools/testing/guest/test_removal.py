@@ -41,7 +41,8 @@ def wait_until_gone(link):
 
 
 def remove(link, how):
-    link.sh(REMOVALS[how].format(link))
+    # Short of NVMe's timeouts, which a removal must not have to wait for.
+    link.sh(REMOVALS[how].format(link), timeout=25)
     wait_until_gone(link)
 
 

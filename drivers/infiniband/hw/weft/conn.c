@@ -96,6 +96,18 @@ void weft_conn_complain(struct weft_conn *conn, int err, const char *what)
 		 ERR_PTR(err), what);
 }
 
+/*
+ * On removal, nvme-rdma must hear of the loss first, or it waits out 90 s of its
+ * own timeouts. isert does not survive that order, so a responder gets the time
+ * of a close for its consumer to end it.
+ */
+static bool conn_must_abort(const struct weft_conn *conn)
+{
+	if (READ_ONCE(conn->task.dev->dying) && !(conn->qp->terms.flags & WEFT_MPA_RESPONDER))
+		return true;
+	return conn->state != WEFT_CONN_ESTABLISHED && weft_conn_is_overdue(conn);
+}
+
 static void conn_step_attached(struct weft_conn *conn)
 {
 	struct weft_qp *qp = conn->qp;
@@ -107,7 +119,7 @@ static void conn_step_attached(struct weft_conn *conn)
 		weft_conn_enter(conn, WEFT_CONN_CLOSING);
 
 	if (!weft_qp_has_stopped(qp)) {
-		if (conn->state == WEFT_CONN_ESTABLISHED || !weft_conn_is_overdue(conn))
+		if (!conn_must_abort(conn))
 			return;
 		if (conn->state == WEFT_CONN_AWAIT_RTR)
 			weft_conn_complain(conn, -ETIMEDOUT, "no ready-to-receive message came");
@@ -187,30 +199,23 @@ int weft_conn_adopt(struct weft_conn *conn, struct iw_cm_id *cm_id,
 	return 0;
 }
 
-/*
- * The interface has gone, so consumers must not wait for their peers. Set-ups end
- * at once. Connections get the time of a close for their consumers to end them
- * first: isert does not survive a disconnect just before a removal.
- */
+/* The device is about to go, so consumers must not wait for their peers. */
 void weft_cm_wind_down(struct weft_device *dev)
 {
-	struct weft_eq *eq = &dev->eqs[WEFT_ASYNC_VECTOR];
 	struct weft_task *task;
 	unsigned long id;
 
-	/* The caller may hold the RTNL, which opening a socket can need under the mutex. */
+	weft_cm_lock(dev);
 	WRITE_ONCE(dev->dying, true);
-	spin_lock_bh(&eq->lock);
 	xa_for_each(&dev->conns.objects, id, task)
-		weft_task_kick(task);
-	spin_unlock_bh(&eq->lock);
+		weft_task_run(task);
+	weft_cm_unlock(dev);
 }
 
 /* With the consumers gone, only requests that iw_cm has dropped can be left. */
 void weft_cm_drain(struct weft_device *dev)
 {
-	if (!xa_empty(&dev->conns.objects))
-		weft_cm_wind_down(dev);
+	weft_cm_wind_down(dev);
 	flush_work(&dev->cm.work);
 	disable_work_sync(&dev->cm.work);
 }

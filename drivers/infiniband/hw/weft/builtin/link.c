@@ -36,6 +36,16 @@ static void link_follow_state(struct weft_link *link)
 	link->was_up = up;
 }
 
+/* Not in the notifier: it holds the RTNL, which opening a socket can need under cm.mutex. */
+static void link_remove(struct work_struct *work)
+{
+	struct weft_device *dev = &container_of(work, struct weft_link, removal)->dev;
+
+	weft_cm_wind_down(dev);
+	ib_unregister_device_queued(&dev->ibdev);
+	ib_device_put(&dev->ibdev);
+}
+
 static void link_follow(struct net_device *netdev, unsigned long event)
 {
 	struct ib_device *ibdev = ib_device_get_by_netdev(netdev, DRIVER_ID);
@@ -54,8 +64,8 @@ static void link_follow(struct net_device *netdev, unsigned long event)
 		link_tell_consumers(ibdev, IB_EVENT_GID_CHANGE);
 		break;
 	case NETDEV_UNREGISTER:		/* also on a move to another namespace */
-		weft_cm_wind_down(to_weft(ibdev));
-		ib_unregister_device_queued(ibdev);
+		if (queue_work(weft_unbound_wq, &to_link(to_weft(ibdev))->removal))
+			return;
 		break;
 	}
 	ib_device_put(ibdev);
@@ -98,6 +108,7 @@ static int link_add(const char *name, struct net_device *netdev)
 	if (!link)
 		return -ENOMEM;
 	link->was_up = netdev_is_usable(netdev);
+	INIT_WORK(&link->removal, link_remove);
 	err = weft_link_init(link, netdev);
 	if (err) {
 		ib_dealloc_device(&link->dev.ibdev);
@@ -160,6 +171,7 @@ void weft_builtin_exit(void)
 	rdma_link_unregister(&link_ops);
 	/* This replays NETDEV_UNREGISTER, which winds the connections down. */
 	unregister_netdevice_notifier(&netdev_notifier);
+	flush_workqueue(weft_unbound_wq);
 	ib_unregister_driver(DRIVER_ID);
 	weft_runners_exit();
 	weft_staging_exit();

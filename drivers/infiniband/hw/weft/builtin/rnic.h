@@ -27,6 +27,7 @@ struct weft_link {
 	bool was_up;			/* under the RTNL */
 	struct weft_rnic_counters __percpu *counters;
 	struct work_struct eq_work;
+	struct work_struct removal;	/* holds a reference to the device */
 	/* By id. The driver issues one command at a time for these. */
 	struct xarray ports;
 	struct xarray streams;

@@ -55,6 +55,10 @@ enum weft_command_opcode {
 	WEFT_CMD_ABORT_STREAM,
 	WEFT_CMD_ATTACH,
 	WEFT_CMD_RESET_QP,		/* drops its stream and its requests */
+	/* A PCI function's alone. */
+	WEFT_CMD_CREATE_APERTURE = 64,
+	WEFT_CMD_FILL_APERTURE,
+	WEFT_CMD_DESTROY_APERTURE,
 };
 
 enum weft_command_status {
@@ -101,6 +105,8 @@ struct weft_cmd_queue {
 	__le64 pd;			/* CREATE_SRQ */
 	__le32 vector;			/* CREATE_CQ */
 	__le32 limit;			/* ARM_SRQ; 0 disarms */
+	__le16 doorbell_page;		/* CREATE_SRQ: the one besides 0 that may ring for it */
+	__u8 reserved[6];
 };
 
 struct weft_cmd_create_qp {
@@ -111,7 +117,8 @@ struct weft_cmd_create_qp {
 	__le32 recv_cq;
 	__le32 srq;			/* 0 for none */
 	__u8 privileged;		/* may use WEFT_DMA_STAG and WEFT_OP_REGISTER */
-	__u8 reserved[3];
+	__u8 reserved;
+	__le16 doorbell_page;		/* the one besides 0 that may ring for it */
 };
 
 enum weft_region_kind {
@@ -179,6 +186,14 @@ struct weft_cmd_stream {
 	__u8 data[WEFT_MAX_STREAM_DATA];
 };
 
+#define WEFT_APERTURE_EXTENTS	19
+
+struct weft_cmd_aperture {
+	__le32 length;			/* CREATE_APERTURE */
+	__le32 nr_extents;		/* FILL_APERTURE: they follow those given before */
+	struct weft_extent extents[WEFT_APERTURE_EXTENTS];
+};
+
 struct weft_command {
 	__le32 opcode;
 	__le32 id;			/* of the object; an EQ's vector, a region's STag */
@@ -189,6 +204,7 @@ struct weft_command {
 		struct weft_cmd_open open;
 		__le32 listener;	/* ACCEPT */
 		struct weft_cmd_stream stream;
+		struct weft_cmd_aperture aperture;
 		__u8 raw[312];
 	};
 };
@@ -231,12 +247,6 @@ struct weft_response {
 		} stream;
 		__u8 raw[312];
 	};
-};
-
-enum weft_doorbell {
-	WEFT_DOORBELL_QP,		/* for either of its rings */
-	WEFT_DOORBELL_SRQ,
-	WEFT_DOORBELL_EQ,
 };
 
 /* An object's pending events are reported in this order. */

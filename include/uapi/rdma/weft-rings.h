@@ -21,6 +21,16 @@ enum weft_ring_flags {
 	WEFT_RING_OPEN = 1 << 1,	/* send ring: requests may be posted */
 };
 
+enum weft_doorbell {
+	WEFT_DOORBELL_QP,		/* for either of its rings */
+	WEFT_DOORBELL_SRQ,
+	WEFT_DOORBELL_EQ,
+	WEFT_DOORBELL_COMMAND,		/* a PCI function's alone */
+};
+
+/* A doorbell page takes, at its start, a __le32 with the kind above the id. */
+#define WEFT_DOORBELL_KIND_SHIFT 24
+
 /*
  * A ring is this header and then a power of two of equal entries. The indices
  * run freely and wrap at 2^32. Each end writes a cache line of its own.

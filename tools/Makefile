@@ -1,6 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # Builds the user programs. It is run from the top of the checkout, by
-# scripts/build for the guests and by "make provider" on a server.
+# scripts/build for the guests and by "make provider" and "make rnic" on a server.
 #
 # A folder of tools/testing adds programs with a file build.mk:
 #
@@ -17,7 +17,7 @@ CPPFLAGS := -Iinclude/uapi
 .PHONY: all
 
 PROGRAMS :=
-include tools/provider.mk $(wildcard tools/testing/*/build.mk)
+include tools/provider.mk tools/rnic/build.mk $(wildcard tools/testing/*/build.mk)
 
 all: $(PROGRAMS) $(if $(PROVIDER_OBJECTS),provider)
 

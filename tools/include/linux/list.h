@@ -9,6 +9,9 @@ struct list_head {
 	struct list_head *prev;
 };
 
+#define LIST_HEAD_INIT(name)	{ &(name), &(name) }
+#define LIST_HEAD(name)		struct list_head name = LIST_HEAD_INIT(name)
+
 static inline void list_join(struct list_head *first, struct list_head *second)
 {
 	first->next = second;
@@ -35,6 +38,12 @@ static inline void list_del_init(struct list_head *node)
 {
 	list_join(node->prev, node->next);
 	INIT_LIST_HEAD(node);
+}
+
+static inline void list_move_tail(struct list_head *node, struct list_head *head)
+{
+	list_del_init(node);
+	list_add_tail(node, head);
 }
 
 #define list_first_entry(head, type, member)	container_of((head)->next, type, member)

@@ -1,10 +1,10 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* Repeatable, so that a seed names a run. */
 #ifndef _TOOLS_LINUX_RANDOM_H
 #define _TOOLS_LINUX_RANDOM_H
 
 #include <linux/types.h>
 
+/* In tests the numbers follow from this, so that a seed names a run. */
 extern u64 random_state;
 
 u32 get_random_u32(void);

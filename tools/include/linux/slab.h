@@ -11,16 +11,16 @@
 #define __GFP_NOWARN		0
 #define __GFP_ZERO		1
 
-/* A bit for each coming allocation, lowest first: those with a 1 fail. */
+/* In tests: a bit for each coming allocation, lowest first: those with a 1 fail. */
 extern u64 failing_allocations;
 
 void *kmalloc(size_t size, unsigned int flags);
+void kfree(const void *object);
 
 #define kzalloc(size, flags)			kmalloc(size, (flags) | __GFP_ZERO)
 #define kvmalloc				kmalloc
 #define kvzalloc				kzalloc
 #define kvmalloc_array(count, size, flags)	kmalloc((size_t)(count) * (size), flags)
-#define kfree					free
-#define kvfree					free
+#define kvfree					kfree
 
 #endif

@@ -4,10 +4,9 @@
 
 #include <linux/types.h>
 
-/* An array that is sorted by index. */
 struct xarray {
-	struct xa_slot *slots;
-	size_t count;
+	void *root;
+	u32 shift;
 };
 
 void xa_init(struct xarray *xa);

@@ -1,10 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 """One QEMU guest, and the folder through which the host talks to it.
 
-The host writes `init`, `mounts` and `settings` there. The guest appends to
-`stdout` and `stderr`, writes `status` when its command ends, and then `leaks`,
+The host writes `init`, `mounts`, `functions` and `settings` there. The guest appends
+to `stdout` and `stderr`, writes `status` when its command ends, and then `leaks`,
 `dmesg` and `done`. Two guests keep in step by writing `ready` and `ended` and
-waiting for the host's `all-ready` and `all-ended`.
+waiting for the host's `all-ready` and `all-ended`. For a PCI function, the guest
+makes `NAME.kill`, `NAME.stop` or `NAME.continue`, which the host removes when done.
 """
 
 import re
@@ -18,6 +19,8 @@ from typing import BinaryIO
 
 MACHINE = Path(__file__).resolve().parent
 TOP = MACHINE.parent.parent
+# Ends a program even if this one is killed outright.
+DIES_WITH_US = ["setpriv", "--pdeathsig", "KILL"]
 
 KERNEL_REPORT = re.compile(
     r"\] (WARNING:|BUG:|Oops|UBSAN:|Kernel panic|kernel BUG|general protection fault"
@@ -35,6 +38,9 @@ class Machine:
     memory_mib: int
     root_disk: Path
     shares: list[Path]
+    pci: bool
+    iommu: bool
+    two_guests: bool
 
 
 def escaped(path: Path) -> str:
@@ -48,25 +54,24 @@ class Guest:
         self.machine = machine
         self.folder = folder
         self.boot = (TOP / "build" / machine.kernel / "boot").resolve()
-        self.address = ""
+        self.addresses: list[str] = []  # of eth0
+        self.functions: list[str] = []  # each one's name, PCI address and IP addresses
         self.devices: list[str] = []
         self.forwarded = {"stdout": 0, "stderr": 0}
         folder.mkdir()
 
-    def plug(self, number: int, socket_fd: int) -> None:
-        """Gives the guest an eth0, whose wire is one end of a socket pair."""
-        self.address = f"192.0.2.{number}"
-        self.devices += ["-netdev", f"stream,id=wire,addr.type=fd,addr.str={socket_fd}"]
-        mac = f"02:00:00:00:00:{number:02x}"
+    def plug(self, backend: str, mac: str, addresses: list[str]) -> None:
+        """Gives the guest an eth0, on one of QEMU's network backends."""
+        self.addresses = addresses
+        self.devices += ["-netdev", f"{backend},id=wire"]
         self.devices += ["-device", f"virtio-net-pci,netdev=wire,romfile=,mac={mac}"]
 
     def start(self, command: list[str], pass_fds: tuple[int, ...] = ()) -> None:
         self._write_settings(command)
         shutil.copy(MACHINE / "guest-init", self.folder / "init")
         with (self.folder / "console").open("wb") as console:
-            # setpriv ends QEMU even if this program is killed outright.
             self.qemu = subprocess.Popen(
-                ["setpriv", "--pdeathsig", "KILL", "qemu-system-x86_64", *self._options()],
+                [*DIES_WITH_US, "qemu-system-x86_64", *self._options()],
                 stdin=subprocess.PIPE,
                 stdout=console,
                 stderr=console,
@@ -80,10 +85,15 @@ class Guest:
             "WEFT_KERNEL": self.machine.kernel,
             "WEFT_ACCELERATOR": self.machine.accelerator,
             "WEFT_GUEST": self.name,
-            "WEFT_ADDRESS": self.address,
+            "WEFT_ADDRESS": self.addresses[0].split("/")[0] if self.addresses else "",
         }
+        if self.machine.pci:
+            variables["WEFT_PCI"] = "1"
         lines = [f"export {name}={shlex.quote(value)}\n" for name, value in variables.items()]
         lines.append(f"command=({shlex.join(command)})\n")
+        lines.append(f"addresses=({shlex.join(self.addresses)})\n")
+        lines.append(f"two_guests={'yes' if self.machine.two_guests else ''}\n")
+        (self.folder / "functions").write_text("".join(f"{line}\n" for line in self.functions))
         (self.folder / "settings").write_text("".join(lines))
 
     def _options(self) -> list[str]:
@@ -101,6 +111,8 @@ class Guest:
         else:
             # QEMU works out SSE4.2's crc32 bit by bit, far slower than the kernel's tables.
             cpu = "-accel tcg,thread=multi -cpu max,-erms,-fsrm,-fsrs,-la57,-sse4.2 -smp 2"
+        if self.machine.iommu:
+            arguments += " intel_iommu=on iommu.strict=1"
         disk = f"file={escaped(self.machine.root_disk)},format=raw,if=virtio,readonly=on"
         return [
             *cpu.split(),
@@ -108,9 +120,22 @@ class Guest:
             *("-nodefaults", "-no-reboot", "-display", "none", "-serial", "mon:stdio"),
             *("-kernel", str(self.boot / "image"), "-initrd", str(self.boot / "initrd")),
             *("-append", arguments, "-drive", disk),
+            *self._host_functions(),
             *self._export_folders(),
             *self.devices,
         ]
+
+    def _host_functions(self) -> list[str]:
+        """What a PCI function needs of the machine. An IOMMU must precede other devices."""
+        if not self.functions:
+            return []
+        memory = f"memory-backend-memfd,id=ram,size={self.machine.memory_mib}M,share=on"
+        options = ["-object", memory, "-machine", "memory-backend=ram"]
+        if self.machine.iommu:
+            options += ["-device", "intel-iommu,caching-mode=on,intremap=on"]
+        if self.machine.iommu and self.machine.accelerator == "kvm":
+            options += ["-machine", "kernel-irqchip=split"]
+        return options
 
     def _export_folders(self) -> list[str]:
         def export(tag: str, path: Path, extra: str = "") -> list[str]:

@@ -2,7 +2,8 @@
 """Runs one command as root in a fresh guest, and exits with its status.
 
 The checkout is the guest's working folder; what is written there is discarded.
-Status 124 is a timeout. 125 is a failed build, a crash or a kernel warning.
+Status 124 is a timeout. 125 is a failed build, a crash of a guest or of weft-rnic,
+or a kernel warning.
 """
 
 import argparse
@@ -14,7 +15,9 @@ import tempfile
 import time
 from pathlib import Path
 
+from function import Function
 from guest import MACHINE, TOP, Guest, Machine
+from wire import TAP, Wire, addresses, mac
 
 TIMED_OUT = 124
 BROKEN = 125
@@ -41,7 +44,19 @@ def parse_arguments() -> argparse.Namespace:
     add("--peer", metavar="'COMMAND'",
         help="run this shell command in a second guest, 192.0.2.2, wired to the first, 192.0.2.1;"
         " both stay up until both commands have ended")
-    return parser.parse_args()
+    add = parser.add_argument_group("the PCI RNIC").add_argument
+    add("--pci", action="store_true",
+        help="add a function, 198.51.100.1, wired to a NIC, 198.51.100.2, which is eth0 in the"
+        " network namespace 'peer', or with --peer in the second guest")
+    add("--second-function", action="store_true",
+        help="add another, 198.51.100.3; with --peer, to the second guest")
+    add("--iommu", action="store_true", help="put the functions behind an emulated IOMMU")
+    add("--lie", type=int, metavar="SEED",
+        help="have the first function corrupt some of what it writes")
+    options = parser.parse_args()
+    if not options.pci and (options.second_function or options.iommu or options.lie is not None):
+        parser.error("--second-function, --iommu and --lie need --pci")
+    return options
 
 
 def provide(part: str) -> Path:
@@ -58,22 +73,34 @@ def build_machine(options: argparse.Namespace) -> Machine:
         memory_mib=options.memory,
         root_disk=provide("root") / "root.erofs",
         shares=options.share,
+        pci=options.pci,
+        iommu=options.iommu,
+        two_guests=options.peer is not None,
     )
 
 
-def start_guests(options: argparse.Namespace, machine: Machine, run: Path) -> list[Guest]:
-    first = Guest("guest", machine, run / "guest")
-    if options.peer is None:
-        first.start(options.command)
-        return [first]
+def wire_functions(options: argparse.Namespace, guests: list[Guest]) -> list[Function]:
+    wire = Wire()
+    wire.add_tap()
+    guests[-1].plug(f"tap,ifname={TAP},script=no,downscript=no", mac(2), addresses(2))
+    functions = [Function("rnic0", 1, guests[0], wire, options.lie)]
+    if options.second_function:
+        functions.append(Function("rnic1", 3, guests[-1], wire, None))
+    return functions
 
-    guests = [first, Guest("peer", machine, run / "peer")]
+
+def start_guests(options: argparse.Namespace, guests: list[Guest]) -> None:
     commands = [options.command, ["bash", "-c", options.peer]]
+    if options.pci or len(guests) == 1:
+        for guest, command in zip(guests, commands, strict=False):
+            guest.start(command)
+        return
+
     for index, end in enumerate(socket.socketpair()):
         with end:
-            guests[index].plug(index + 1, end.fileno())
+            backend = f"stream,addr.type=fd,addr.str={end.fileno()}"
+            guests[index].plug(backend, f"02:00:00:00:00:0{index + 1}", [f"192.0.2.{index + 1}/24"])
             guests[index].start(commands[index], pass_fds=(end.fileno(),))
-    return guests
 
 
 def forward_output(guests: list[Guest]) -> None:
@@ -82,7 +109,7 @@ def forward_output(guests: list[Guest]) -> None:
         guest.forward("stderr", sys.stderr.buffer, prefix)
 
 
-def supervise(guests: list[Guest], timeout_s: float) -> bool:
+def supervise(guests: list[Guest], functions: list[Function], timeout_s: float) -> bool:
     """Waits until the outcome is settled. Returns False if time runs out first."""
     # An alarm, so that a caller who sees no progress can send one early.
     alarms: list[int] = []
@@ -97,6 +124,10 @@ def supervise(guests: list[Guest], timeout_s: float) -> bool:
                     (guest.folder / f"all-{step}").touch()
         if any(not guest.running() and not guest.has("done") for guest in guests):
             break
+        if any(function.crashed() for function in functions):
+            break
+        for function in functions:
+            function.serve_requests()
         # After one command fails, the other may be waiting for it in vain.
         statuses = [guest.status() for guest in guests]
         if any(statuses) and None in statuses:
@@ -113,8 +144,8 @@ def complain(guest: Guest, what: str, log: str) -> None:
     print(f"vm: the {guest.name} {what}:\n{log}", file=sys.stderr)
 
 
-def judge(guests: list[Guest], timeout_s: float) -> int:
-    in_time = supervise(guests, timeout_s)
+def judge(guests: list[Guest], functions: list[Function], timeout_s: float) -> int:
+    in_time = supervise(guests, functions, timeout_s)
     crashed = [guest for guest in guests if not guest.running() and not guest.has("done")]
     for guest in guests:
         if not in_time:
@@ -135,7 +166,26 @@ def judge(guests: list[Guest], timeout_s: float) -> int:
         elif report := guest.kernel_report():
             complain(guest, "kernel reported a fault", report)
             status = BROKEN
+    for function in functions:
+        if function.crashed():
+            what = f"lost {function.name}: weft-rnic ended with {function.process.returncode}"
+            complain(function.guest, f"{what}; its console", function.guest.read("console"))
+            status = BROKEN
     return status
+
+
+def run_guests(options: argparse.Namespace, machine: Machine, run: Path) -> int:
+    names = ["guest", "peer"] if machine.two_guests else ["guest"]
+    guests = [Guest(name, machine, run / name) for name in names]
+    functions = wire_functions(options, guests) if options.pci else []
+    start_guests(options, guests)
+    try:
+        return judge(guests, functions, options.timeout)
+    finally:
+        for guest in guests:
+            guest.stop()
+        for function in functions:
+            function.kill()
 
 
 def main() -> int:
@@ -143,15 +193,10 @@ def main() -> int:
     signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
     try:
         machine = build_machine(options)
+        with tempfile.TemporaryDirectory(prefix="weft-vm-") as run:
+            return run_guests(options, machine, Path(run))
     except subprocess.CalledProcessError:
         return BROKEN
-    with tempfile.TemporaryDirectory(prefix="weft-vm-") as run:
-        guests = start_guests(options, machine, Path(run))
-        try:
-            return judge(guests, options.timeout)
-        finally:
-            for guest in guests:
-                guest.stop()
 
 
 if __name__ == "__main__":

@@ -1,0 +1,63 @@
+# SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+"""A guest's PCI function: its weft-rnic, and what rnic-control may ask the host to do to it."""
+
+import json
+import os
+import signal
+import subprocess
+from pathlib import Path
+
+from guest import DIES_WITH_US, TOP, Guest
+from wire import Wire, addresses, mac
+
+
+def start_rnic(socket: Path, host: int, lies: int | None) -> subprocess.Popen[bytes]:
+    program = "weft-rnic" if lies is None else "weft-rnic-liar"
+    command = [*DIES_WITH_US, str(TOP / "build/tools" / program)]
+    command += [f"--socket={socket}", f"--mac={mac(host)}"]
+    command += [f"--address={address}" for address in addresses(host)]
+    seed = {} if lies is None else {"WEFT_LIES": str(lies)}
+    process = subprocess.Popen(command, stdout=subprocess.PIPE, env=os.environ | seed)
+    # It prints a line once it listens.
+    if not (process.stdout and process.stdout.readline()):
+        raise subprocess.CalledProcessError(process.wait(), program)
+    return process
+
+
+class Function:
+    def __init__(self, name: str, host: int, guest: Guest, wire: Wire, lies: int | None) -> None:
+        self.name = name
+        self.guest = guest
+        self.killed = False
+        socket = guest.folder.parent / name
+        wire.add_station(host)
+        with wire.at_station(host):
+            self.process = start_rnic(socket, host, lies)
+        slot = f"{0x10 + host:x}.0"
+        server = {"type": "unix", "path": str(socket)}
+        device = {"driver": "vfio-user-pci", "addr": slot, "socket": server}
+        guest.devices += ["-device", json.dumps(device)]
+        guest.functions.append(" ".join([name, f"0000:00:{slot}", *addresses(host)]))
+
+    def kill(self) -> None:
+        self.killed = not self.crashed()
+        self.process.kill()
+        self.process.wait()
+
+    def pause(self) -> None:
+        self.process.send_signal(signal.SIGSTOP)
+        if self.process.returncode is None:
+            os.waitid(os.P_PID, self.process.pid, os.WSTOPPED | os.WEXITED | os.WNOWAIT)
+
+    def resume(self) -> None:
+        self.process.send_signal(signal.SIGCONT)
+
+    def crashed(self) -> bool:
+        return self.process.poll() is not None and not self.killed
+
+    def serve_requests(self) -> None:
+        for word, action in ("kill", self.kill), ("stop", self.pause), ("continue", self.resume):
+            request = self.guest.folder / f"{self.name}.{word}"
+            if request.exists():
+                action()
+                request.unlink()

@@ -198,6 +198,79 @@ static void places_each_segment_by_its_own_offset(struct kunit *test)
 	expect_placed(rig, 0, 291);
 }
 
+#define HEX_WRITE_PART		"8140 %08x %016llx"
+#define HEX_RESPONSE_PART	"8142 %08x %016llx"
+/* The pattern's period, so that equal payloads add up to the pattern. */
+#define PART			251
+
+/* Queues three segments in a row, of which the last two can be predicted. */
+static void queue_parts(struct rig *rig, u8 opcode, u64 to)
+{
+	for (u32 i = 0; i < 3; i++)
+		peer_queue(rig, PART, "81%02x %08x %016llx", 0x40 | opcode, RIG_STAG,
+			   to + i * PART);
+}
+
+/* Rows: DDP-5, EXT-11 */
+static void prediction_ends_where_a_write_jumps(struct kunit *test)
+{
+	struct rig *rig = rig_connect(test, 0);
+
+	rig_post_recv(rig, 1, 0);
+	queue_parts(rig, RDMAP_WRITE, RIG_TO + 3 * PART);
+	queue_parts(rig, RDMAP_WRITE, RIG_TO);
+	peer_queue(rig, 9, HEX_WRITE, RIG_STAG, RIG_TO + 6 * PART);
+	peer_send(rig, 0, "4148 00000000 00000000 00000001 00000000 00000001 00000001");
+	KUNIT_EXPECT_EQ(test, expect_received(rig, 1, WEFT_WC_SUCCESS).length, 6 * PART + 9);
+	expect_placed(rig, 0, 6 * PART + 9);
+}
+
+/* Rows: DDP-8 */
+static void prediction_ends_with_the_region(struct kunit *test)
+{
+	const u32 start = RIG_LEN - 4 * PART + 1;
+	struct rig *rig = rig_connect(test, 0);
+
+	queue_parts(rig, RDMAP_WRITE, RIG_TO + start);
+	peer_send(rig, PART, HEX_WRITE_PART, RIG_STAG, RIG_TO + start + 3 * PART);
+	expect_terminate(rig, 0x1101, ECHO_DDP);
+	expect_placed(rig, start, 3 * PART);
+}
+
+static void prediction_ends_at_another_stag(struct kunit *test)
+{
+	struct rig *rig = rig_connect(test, 0);
+
+	queue_parts(rig, RDMAP_WRITE, RIG_TO);
+	peer_send(rig, PART, HEX_WRITE_PART, RIG_STAG ^ 1, RIG_TO + 3 * PART);
+	expect_terminate(rig, 0x1100, ECHO_DDP);
+	expect_placed(rig, 0, 3 * PART);
+}
+
+static void prediction_ends_at_a_bad_crc(struct kunit *test)
+{
+	struct rig *rig = rig_connect(test, 0);
+
+	queue_parts(rig, RDMAP_WRITE, RIG_TO);
+	rig->input.data[rig->input.len - 9] ^= 1;
+	rig_run(rig);
+	expect_terminate(rig, WEFT_TERM_CRC, ECHO_NONE);
+	expect_placed(rig, 0, 2 * PART);
+}
+
+/* Rows: RDMAP-10 */
+static void prediction_ends_with_the_read(struct kunit *test)
+{
+	struct rig *rig = rig_connect(test, 0);
+
+	rig_do(rig, WEFT_OP_READ, 0, 4 * PART - 1);
+	take_ulpdu(rig);
+	queue_parts(rig, RDMAP_READ_RESPONSE, RIG_TO);
+	peer_send(rig, PART, HEX_RESPONSE_PART, RIG_STAG, RIG_TO + 3 * PART);
+	expect_terminate(rig, 0x1101, ECHO_DDP);
+	expect_placed(rig, 0, 3 * PART);
+}
+
 static void exchange_on_every_queue(struct rig *rig, u32 msn)
 {
 	const struct peer_atomic add_nothing = {};
@@ -352,6 +425,11 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(ignores_reserved_fields),
 	KUNIT_CASE(empty_messages_need_no_memory),
 	KUNIT_CASE(places_each_segment_by_its_own_offset),
+	KUNIT_CASE(prediction_ends_where_a_write_jumps),
+	KUNIT_CASE(prediction_ends_with_the_region),
+	KUNIT_CASE(prediction_ends_at_another_stag),
+	KUNIT_CASE(prediction_ends_at_a_bad_crc),
+	KUNIT_CASE(prediction_ends_with_the_read),
 	KUNIT_CASE(msns_start_at_1_and_wrap_to_0),
 	KUNIT_CASE(keeps_exactly_ord_reads_outstanding),
 	KUNIT_CASE(serves_ird_reads_in_order),

@@ -68,3 +68,27 @@ u16 weng_ddp_map_source(struct weng_qp *qp)
 	message->sge_mapped += access.length;
 	return 0;
 }
+
+/*
+ * Writes segments from the middle of the message under way, for as long as its run
+ * lasts, and shortens the train to them. A run never reaches beyond its message.
+ */
+void weng_ddp_emit_train(struct weng_qp *qp, struct weng_train *train)
+{
+	struct weng_message *message = &qp->tx.message;
+	const size_t payload_len = train->length - message->headers_len, stride = train->stride;
+	const u8 *source = message->run;
+	u8 *ulpdu = train->first;
+
+	lockdep_assert_held(&qp->lock);
+	train->count = min_t(u32, train->count, (message->run_len - 1) / payload_len);
+	message->run += train->count * payload_len;
+	message->run_len -= train->count * payload_len;
+
+	for (; source != message->run; source += payload_len, ulpdu += stride) {
+		u8 *payload = ddp_put_header(message, ulpdu);
+
+		message->sent += payload_len;
+		memcpy(payload, source, payload_len);
+	}
+}

@@ -10,20 +10,37 @@
 
 u16 weng_ddp_map_source(struct weng_qp *qp);
 
+/* Writes the DDP header for the next payload, and returns its end. */
+static __always_inline u8 *ddp_put_header(const struct weng_message *message, u8 *at)
+{
+	const struct ddp_header *model = &message->headers.ddp;
+	struct ddp_header *header = (void *)at;
+
+	if (model->ddp_control & DDP_TAGGED) {
+		memcpy(at, model, sizeof(u64));
+		header->tagged.to = cpu_to_be64(message->to + message->sent);
+		return at + DDP_TAGGED_LEN;
+	}
+	memcpy(at, model, 2 * sizeof(u64));
+	header->untagged.mo = cpu_to_be32(message->sent);
+	return at + DDP_UNTAGGED_LEN;
+}
+
 static __always_inline void ddp_write_headers(struct weng_message *message, struct weng_span *span)
 {
-	struct ddp_header *header = &message->headers.ddp;
+	u8 header[DDP_UNTAGGED_LEN];
 
-	if (header->ddp_control & DDP_TAGGED) {
-		header->tagged.to = cpu_to_be64(message->to + message->sent);
-		weng_span_write(span, header, DDP_TAGGED_LEN);
+	if (likely(span->run > DDP_UNTAGGED_LEN)) {
+		u32 len = ddp_put_header(message, span->at) - span->at;
+
+		span->at += len;
+		span->run -= len;
 	} else {
-		header->untagged.mo = cpu_to_be32(message->sent);
-		weng_span_write(span, header, DDP_UNTAGGED_LEN);
-		if (unlikely(message->headers_len > DDP_UNTAGGED_LEN))
-			weng_span_write(span, &message->headers.body,
-					message->headers_len - DDP_UNTAGGED_LEN);
+		weng_span_write(span, header, ddp_put_header(message, header) - header);
 	}
+	if (unlikely(message->headers_len > DDP_UNTAGGED_LEN))
+		weng_span_write(span, &message->headers.body,
+				message->headers_len - DDP_UNTAGGED_LEN);
 }
 
 static __always_inline u16 ddp_write_payload(struct weng_qp *qp, struct weng_span *span, u32 len)

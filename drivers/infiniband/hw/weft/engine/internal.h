@@ -17,6 +17,15 @@
 #define WENG_ACCESS_REMOTE \
 	(WEFT_ACCESS_REMOTE_READ | WEFT_ACCESS_REMOTE_WRITE | WEFT_ACCESS_REMOTE_ATOMIC)
 
+/* Segments of one length, without holes, at equal distances in a lower layer's buffer. */
+struct weng_train {
+	u8 *first;
+	u32 length;
+	u32 stride;
+	u32 count;
+	u8 *sink;			/* inbound: the checked memory for their payload */
+};
+
 static inline u32 weng_nr_awaited(const struct weng_qp *qp)
 {
 	return qp->requester.head - qp->requester.tail;
@@ -132,6 +141,9 @@ void weng_ddp_begin_tagged(struct weng_qp *qp, enum weng_origin origin, enum rdm
 union rdmap_body *weng_ddp_begin_untagged(struct weng_qp *qp, enum weng_origin origin,
 					  enum rdmap_opcode opcode, enum ddp_queue queue,
 					  u32 body_len);
+void weng_ddp_emit_train(struct weng_qp *qp, struct weng_train *train);
+void weng_ddp_predict_train(struct weng_qp *qp, struct weng_train *train);
+void weng_ddp_place_train(struct weng_qp *qp, const struct weng_train *train);
 bool weng_ddp_receive(struct weng_qp *qp, struct weng_segment *seg);
 bool weng_ddp_place_tagged(struct weng_qp *qp, struct weng_segment *seg, u64 addr, u32 rights);
 bool weng_ddp_place_untagged(struct weng_qp *qp, struct weng_segment *seg);
@@ -142,6 +154,9 @@ int weng_rdmap_start(struct weng_qp *qp);
 void weng_rdmap_sent(struct weng_qp *qp);
 void weng_rdmap_source_fault(struct weng_qp *qp, u16 fault);
 bool weng_rdmap_receive(struct weng_qp *qp, struct weng_segment *seg);
+struct weng_access weng_rdmap_rest(const struct weng_qp *qp, const struct weng_segment *seg,
+				   u64 to);
+void weng_rdmap_continued(struct weng_qp *qp, const struct weng_segment *seg, u32 length);
 bool weng_responder_accept(struct weng_qp *qp, const struct weng_segment *seg);
 void weng_responder_start(struct weng_qp *qp);
 void weng_responder_drop_oldest(struct weng_qp *qp);

@@ -18,13 +18,18 @@ static __always_inline bool mpa_markers_agree(const u8 *fpdu, u32 size, u32 firs
 	return true;
 }
 
+static __always_inline bool mpa_crc_agrees(const struct weng_qp *qp, const u8 *fpdu, u32 size)
+{
+	return !qp->crc || mpa_crc(fpdu, size) == get_unaligned_le32(fpdu + size - MPA_CRC_LEN);
+}
+
 /* Checks a whole FPDU and passes it up. Returns false if it has to be offered again. */
 static __always_inline bool mpa_deliver(struct weng_qp *qp, const u8 *fpdu, u32 size,
 					u32 ulpdu_len, u32 first_marker)
 {
 	struct weng_segment *seg = &qp->rx.segment;
 
-	if (qp->crc && mpa_crc(fpdu, size) != get_unaligned_le32(fpdu + size - MPA_CRC_LEN)) {
+	if (!mpa_crc_agrees(qp, fpdu, size)) {
 		weng_env_count(qp->eng, WEFT_COUNT_CRC_ERRORS, 1);
 		weng_terminate(qp, WEFT_TERM_CRC);
 		return true;
@@ -149,6 +154,30 @@ static bool mpa_takes_input(const struct weng_qp *qp)
 	return !qp->rx.held && qp->state != WENG_QP_STOPPED;
 }
 
+/* Takes the FPDUs of one size that go on as DDP predicts, and returns their size. */
+static noinline size_t mpa_take_train(struct weng_qp *qp, const u8 *data, size_t len)
+{
+	struct weng_train train = { .first = (u8 *)data + MPA_LENGTH_LEN };
+	const u8 *fpdu = data, *end;
+
+	train.stride = mpa_measure(data, len, WENG_NO_HOLE, &train.length);
+	train.count = len / train.stride;
+	weng_ddp_predict_train(qp, &train);
+
+	end = data + (size_t)train.count * train.stride;
+	while (fpdu != end && get_unaligned_be16(fpdu) == train.length &&
+	       mpa_crc_agrees(qp, fpdu, train.stride))
+		fpdu += train.stride;
+	if (fpdu == data)
+		return 0;
+
+	train.count = (size_t)(fpdu - data) / train.stride;
+	weng_ddp_place_train(qp, &train);
+	qp->rx.position += fpdu - data;
+	weng_env_count(qp->eng, WEFT_COUNT_RX_FPDUS, train.count);
+	return fpdu - data;
+}
+
 /* Delivers the FPDUs that lie whole at the start of @data, and returns their size. */
 static __always_inline size_t mpa_take_whole(struct weng_qp *qp, const u8 *data, size_t len,
 					     bool markers)
@@ -166,6 +195,8 @@ static __always_inline size_t mpa_take_whole(struct weng_qp *qp, const u8 *data,
 			break;
 		fpdu += size;
 		fpdus++;
+		if (!markers && !weng_segment_is_last(&qp->rx.segment) && fpdu != end)
+			fpdu += mpa_take_train(qp, fpdu, end - fpdu);
 	}
 	weng_env_count(qp->eng, WEFT_COUNT_RX_FPDUS, fpdus);
 	return fpdu - data;

@@ -25,6 +25,11 @@ static __always_inline u32 mpa_ulpdu_room(u32 space, u32 first_marker, u32 mulpd
 	return room;
 }
 
+static __always_inline void mpa_put_crc(const struct weng_qp *qp, u8 *fpdu, u32 size)
+{
+	put_unaligned_le32(qp->crc ? mpa_crc(fpdu, size) : 0, fpdu + size - MPA_CRC_LEN);
+}
+
 /* Puts the length, pad, markers and CRC around a ULPDU that is in place. */
 static __always_inline u32 mpa_seal(const struct weng_qp *qp, u8 *fpdu, u32 ulpdu_len,
 				    u32 first_marker)
@@ -45,8 +50,26 @@ static __always_inline u32 mpa_seal(const struct weng_qp *qp, u8 *fpdu, u32 ulpd
 
 		put_unaligned_le32(word & (~0U >> 8 * pad), pad_end - 4);
 	}
-	put_unaligned_le32(qp->crc ? mpa_crc(fpdu, size) : 0, crc);
+	mpa_put_crc(qp, fpdu, size);
 	return size;
+}
+
+/* Goes on with the message under way, in up to @most FPDUs of @size. Returns how many. */
+static noinline u32 mpa_fill_train(struct weng_qp *qp, u8 *fpdu, u32 size, u32 most)
+{
+	struct weng_train train = {
+		.first = fpdu + MPA_LENGTH_LEN,
+		.length = size - MPA_LENGTH_LEN - MPA_CRC_LEN,
+		.stride = size,
+		.count = most,
+	};
+
+	weng_ddp_emit_train(qp, &train);
+	for (u8 *end = fpdu + train.count * size; fpdu != end; fpdu += size) {
+		put_unaligned_be16(size - MPA_LENGTH_LEN - MPA_CRC_LEN, fpdu);
+		mpa_put_crc(qp, fpdu, size);
+	}
+	return train.count;
 }
 
 /* Returns the number of FPDUs. */
@@ -54,6 +77,7 @@ static __always_inline u32 mpa_fill(struct weng_qp *qp, struct weng_burst *burst
 {
 	const u32 segment = max_t(u32, burst->mss & ~3U, MPA_MIN_SEGMENT);
 	const u32 mulpdu = mpa_mulpdu(burst->mss, markers);
+	const bool one_per_segment = !markers && mpa_fpdu_size(mulpdu, WENG_NO_HOLE) == segment;
 	u32 space = min(segment, burst->room & ~3U), fpdus = 0;
 	/* Another segment may start up to here. */
 	const u8 *last_start = burst->buffer + (segment == burst->mss ? burst->room - space : 0);
@@ -73,7 +97,16 @@ static __always_inline u32 mpa_fill(struct weng_qp *qp, struct weng_burst *burst
 		fpdus++;
 		fpdu += size;
 		space -= size;
-		if (!space && fpdu <= last_start)
+		if (space)
+			continue;
+		if (one_per_segment && qp->tx.message.run_len > segment && fpdu <= last_start) {
+			u32 more = mpa_fill_train(qp, fpdu, segment,
+						  (u32)(last_start - fpdu) / segment + 1);
+
+			fpdus += more;
+			fpdu += more * segment;
+		}
+		if (fpdu <= last_start)
 			space = segment;
 	}
 	burst->length = fpdu - burst->buffer;

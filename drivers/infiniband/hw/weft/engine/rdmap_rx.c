@@ -112,6 +112,42 @@ static noinline void receive_read_response(struct weng_qp *qp, struct weng_segme
 		response_complete(qp);
 }
 
+/* How far the tagged message of @seg, which has just been placed, may go on from @to. */
+struct weng_access weng_rdmap_rest(const struct weng_qp *qp, const struct weng_segment *seg,
+				   u64 to)
+{
+	const struct weng_awaited *read = &qp->requester.oldest;
+	const struct weng_region *region = qp->cursor.region;
+	struct weng_access rest;
+
+	if (rdmap_opcode(&seg->headers.ddp) == RDMAP_WRITE)
+		return (struct weng_access) {
+			.addr = to,
+			.length = min_t(u64, region->addr + region->length - to, U32_MAX),
+			.stag = region->stag,
+			.pd = qp->pd,
+			.rights = WEFT_ACCESS_REMOTE_WRITE,
+		};
+
+	rest = weng_sink_access(qp, read);
+	rest.addr += qp->rx.response.next;
+	rest.length -= max(qp->rx.response.next, qp->rx.response_len);
+	return rest;
+}
+
+/* DDP has placed @length octets of that rest. */
+void weng_rdmap_continued(struct weng_qp *qp, const struct weng_segment *seg, u32 length)
+{
+	struct weng_rx *rx = &qp->rx;
+
+	if (rdmap_opcode(&seg->headers.ddp) == RDMAP_WRITE) {
+		rx->write_len += length;
+	} else {
+		rx->response_len += length;
+		weng_coverage_add(qp->eng, &rx->response, rx->response.next, length);
+	}
+}
+
 static void receive_atomic_response(struct weng_qp *qp, const struct weng_segment *seg)
 {
 	const struct rdmap_atomic_response *response = &seg->headers.body.atomic_response;

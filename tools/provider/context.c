@@ -5,10 +5,14 @@
 #include <stdlib.h>
 #include <sys/ioctl.h>
 #include <sys/mman.h>
+#include <unistd.h>
 
 #include <rdma/rdma_user_ioctl_cmds.h>
+#include <util/udma_barrier.h>
 
 #include "weft.h"
+
+DECLARE_DRV_CMD(weft_get_context, IB_USER_VERBS_CMD_GET_CONTEXT, empty, weft_uresp_context);
 
 /* For the verbs that return an object. */
 void *weft_fail(int err, void *to_free)
@@ -44,8 +48,8 @@ struct weft_ring weft_ring_in(const struct weft_map *map, const struct weft_urin
  * The command is laid out here, as libibverbs' builder costs as much as the call.
  * It fails only once the device has gone, and then the requests were flushed.
  */
-static void ring_doorbell(struct ibv_context *context, uint16_t object, uint16_t method,
-			  uint32_t handle)
+static void ring_by_call(struct ibv_context *context, uint16_t object, uint16_t method,
+			 uint32_t handle)
 {
 	union {
 		struct ib_uverbs_ioctl_hdr hdr;
@@ -65,14 +69,30 @@ static void ring_doorbell(struct ibv_context *context, uint16_t object, uint16_t
 	ioctl(context->cmd_fd, RDMA_VERBS_IOCTL, &cmd);
 }
 
+/* Returns false if there is no page, or nobody behind it any more. */
+static bool ring_on_page(struct ibv_context *context, const struct weft_ring *ring,
+			 enum weft_doorbell kind, uint32_t id)
+{
+	__le32 *page = to_context(context)->doorbell;
+
+	if (!page || weft_ring_load(&ring->header->flags) & WEFT_RING_LOST)
+		return false;
+	udma_to_device_barrier();
+	__atomic_store_n(page, htole32(kind << WEFT_DOORBELL_KIND_SHIFT | id), __ATOMIC_RELAXED);
+	return true;
+}
+
 void weft_qp_doorbell(struct ibv_qp *qp)
 {
-	ring_doorbell(qp->context, UVERBS_OBJECT_QP, WEFT_METHOD_QP_DOORBELL, qp->handle);
+	if (!ring_on_page(qp->context, &to_qp(qp)->sq.ring, WEFT_DOORBELL_QP, qp->qp_num))
+		ring_by_call(qp->context, UVERBS_OBJECT_QP, WEFT_METHOD_QP_DOORBELL, qp->handle);
 }
 
 void weft_srq_doorbell(struct ibv_srq *srq)
 {
-	ring_doorbell(srq->context, UVERBS_OBJECT_SRQ, WEFT_METHOD_SRQ_DOORBELL, srq->handle);
+	if (!ring_on_page(srq->context, &to_srq(srq)->rq.ring, WEFT_DOORBELL_SRQ, to_srq(srq)->id))
+		ring_by_call(srq->context, UVERBS_OBJECT_SRQ, WEFT_METHOD_SRQ_DOORBELL,
+			     srq->handle);
 }
 
 static int weft_query_device(struct ibv_context *context,
@@ -100,6 +120,8 @@ static void weft_free_context(struct ibv_context *ibcontext)
 {
 	struct weft_context *context = to_context(ibcontext);
 
+	if (context->doorbell)
+		munmap(context->doorbell, getpagesize());
 	verbs_uninit_context(&context->ibv);
 	free(context->qps);
 	free(context);
@@ -111,14 +133,24 @@ static const struct verbs_context_ops context_ops = {
 	.query_port = weft_query_port,
 };
 
+static int context_map_doorbell(struct weft_context *context)
+{
+	const struct weft_umap where = { WEFT_DOORBELL_MAP_OFFSET, getpagesize() };
+	struct weft_map map = {};
+	int err = weft_map(&context->ibv.context, &where, &map);
+
+	context->doorbell = map.addr;
+	return err;
+}
+
 static int context_open(struct weft_context *context)
 {
-	struct ib_uverbs_get_context_resp resp;
+	struct weft_get_context_resp resp = {};
 	struct ibv_device_attr_ex attr;
 	struct ibv_get_context cmd;
 	int err;
 
-	err = ibv_cmd_get_context(&context->ibv, &cmd, sizeof(cmd), &resp, sizeof(resp)) ?:
+	err = ibv_cmd_get_context(&context->ibv, &cmd, sizeof(cmd), &resp.ibv_resp, sizeof(resp)) ?:
 	      weft_query_device(&context->ibv.context, NULL, &attr, sizeof(attr));
 	if (err)
 		return err;
@@ -126,7 +158,9 @@ static int context_open(struct weft_context *context)
 	pthread_rwlock_init(&context->numbers, NULL);
 	context->max_qp = attr.orig_attr.max_qp;
 	context->qps = calloc(context->max_qp + 1, sizeof(*context->qps));
-	return context->qps ? 0 : ENOMEM;
+	if (!context->qps)
+		return ENOMEM;
+	return resp.has_doorbell_page ? context_map_doorbell(context) : 0;
 }
 
 static struct verbs_context *weft_alloc_context(struct ibv_device *device, int cmd_fd,
@@ -140,8 +174,8 @@ static struct verbs_context *weft_alloc_context(struct ibv_device *device, int c
 		return NULL;
 	err = context_open(context);
 	if (err) {
-		verbs_uninit_context(&context->ibv);
-		return weft_fail(err, context);
+		weft_free_context(&context->ibv.context);
+		return weft_fail(err, NULL);
 	}
 
 	verbs_set_ops(&context->ibv, &context_ops);

@@ -72,9 +72,45 @@ static void wc_fill(struct ibv_wc *wc, const struct weft_cq_entry *cqe, uint64_t
 	}
 }
 
+/* Makes up the entry that a lost RNIC owes next. */
+static bool cq_next_flush(struct weft_cq *cq, struct weft_cq_entry *cqe)
+{
+	struct weft_qp *qp;
+
+	*cqe = (struct weft_cq_entry) {
+		.cause = htole32(WEFT_CAUSE_RNIC_LOST),
+		.status = WEFT_WC_FLUSHED,
+	};
+	list_for_each(&cq->senders, qp, sender) {
+		cqe->qp = htole32(qp->ibv.qp.qp_num);
+		cqe->tag = htole32(qp->sq.polled);
+		if (qp->sq.polled != weft_ring_load(&qp->sq.ring.header->producer))
+			return true;
+	}
+	cqe->opcode = WEFT_OP_RECEIVE;
+	list_for_each(&cq->receivers, qp, receiver) {
+		cqe->qp = htole32(qp->ibv.qp.qp_num);
+		if (!qp->ibv.qp.srq && weft_rq_oldest(&qp->rq, &cqe->tag))
+			return true;
+	}
+	return false;
+}
+
+static __attribute__((cold)) int cq_flush(struct weft_cq *cq, int wanted, struct ibv_wc *wc)
+{
+	struct weft_cq_entry cqe;
+	uint64_t wr_id;
+	int polled = 0;
+
+	while (polled < wanted && cq_next_flush(cq, &cqe) && find_request(cq, &cqe, &wr_id))
+		wc_fill(&wc[polled++], &cqe, wr_id);
+	return polled;
+}
+
 /* Called with the lock held. */
 static int cq_take(struct weft_cq *cq, int wanted, struct ibv_wc *wc)
 {
+	bool lost = weft_ring_load(&cq->ring.header->flags) & WEFT_RING_LOST;
 	uint32_t producer = weft_ring_load(&cq->ring.header->producer);
 	int polled = 0;
 
@@ -88,7 +124,7 @@ static int cq_take(struct weft_cq *cq, int wanted, struct ibv_wc *wc)
 		if (find_request(cq, &cqe, &wr_id))
 			wc_fill(&wc[polled++], &cqe, wr_id);
 	}
-	return polled;
+	return lost ? polled + cq_flush(cq, wanted - polled, wc + polled) : polled;
 }
 
 static int weft_poll_cq(struct ibv_cq *ibcq, int wanted, struct ibv_wc *wc)
@@ -112,6 +148,20 @@ static int weft_req_notify_cq(struct ibv_cq *ibcq, int solicited_only)
 	weft_ring_announce(solicited_only ? &header->arm_solicited : &header->arm_any, ++cq->arms);
 	pthread_spin_unlock(&cq->arm_lock);
 	return 0;
+}
+
+void weft_cq_join(struct weft_cq *cq, struct list_head *list, struct list_node *node)
+{
+	pthread_spin_lock(&cq->lock);
+	list_add_tail(list, node);
+	pthread_spin_unlock(&cq->lock);
+}
+
+void weft_cq_leave(struct weft_cq *cq, struct list_node *node)
+{
+	pthread_spin_lock(&cq->lock);
+	list_del(node);
+	pthread_spin_unlock(&cq->lock);
 }
 
 /* Removes a queue pair's entries, by moving older ones up, and waits for its pollers. */
@@ -252,6 +302,8 @@ static struct ibv_cq_ex *weft_create_cq_ex(struct ibv_context *context,
 	}
 	pthread_spin_init(&cq->lock, PTHREAD_PROCESS_PRIVATE);
 	pthread_spin_init(&cq->arm_lock, PTHREAD_PROCESS_PRIVATE);
+	list_head_init(&cq->senders);
+	list_head_init(&cq->receivers);
 	cq_init_ex(&cq->ibv.cq_ex);
 	return &cq->ibv.cq_ex;
 }

@@ -75,6 +75,8 @@ static int weft_destroy_qp(struct ibv_qp *ibqp)
 	pthread_rwlock_rdlock(&context->numbers);
 	err = ibv_cmd_destroy_qp(ibqp);
 	if (!err) {
+		weft_cq_leave(to_cq(ibqp->send_cq), &qp->sender);
+		weft_cq_leave(to_cq(ibqp->recv_cq), &qp->receiver);
 		qp_purge_cqs(qp);
 		__atomic_store_n(&context->qps[ibqp->qp_num], NULL, __ATOMIC_RELEASE);
 	}
@@ -109,6 +111,8 @@ static struct ibv_qp *weft_create_qp_ex(struct ibv_context *ibcontext,
 		pthread_rwlock_unlock(&context->numbers);
 	}
 
+	list_node_init(&qp->sender);
+	list_node_init(&qp->receiver);
 	err = qp_init_queues(qp, &resp.drv_payload, attr->sq_sig_all);
 	if (err) {
 		weft_destroy_qp(&qp->ibv.qp);
@@ -119,6 +123,8 @@ static struct ibv_qp *weft_create_qp_ex(struct ibv_context *ibcontext,
 		qp->ibv.comp_mask |= VERBS_QP_EX;
 	}
 	context->qps[qp->ibv.qp.qp_num] = qp;
+	weft_cq_join(to_cq(attr->send_cq), &to_cq(attr->send_cq)->senders, &qp->sender);
+	weft_cq_join(to_cq(attr->recv_cq), &to_cq(attr->recv_cq)->receivers, &qp->receiver);
 	return &qp->ibv.qp;
 }
 

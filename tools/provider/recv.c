@@ -28,6 +28,7 @@ void weft_rq_forget(struct weft_rq *rq)
 	pthread_spin_lock(&rq->lock);
 	rq->first_free = TAG_NONE;
 	rq->first_unused = 0;
+	rq->completed = rq->producer;
 	pthread_spin_unlock(&rq->lock);
 }
 
@@ -77,6 +78,20 @@ static int rq_post(struct weft_rq *rq, struct ibv_recv_wr *wr, struct ibv_recv_w
 	return err;
 }
 
+/* For a queue pair's own queue. Returns false if nothing is posted. */
+bool weft_rq_oldest(struct weft_rq *rq, __le32 *tag)
+{
+	const struct weft_recv_entry *entry;
+	bool any;
+
+	pthread_spin_lock(&rq->lock);
+	entry = weft_ring_entry(&rq->ring, rq->completed);
+	any = rq->completed != rq->producer;
+	*tag = entry->tag;
+	pthread_spin_unlock(&rq->lock);
+	return any;
+}
+
 /* Returns false unless @tag is that of a posted receive. */
 bool weft_rq_release_tag(struct weft_qp *qp, uint32_t tag, uint64_t *wr_id)
 {
@@ -89,6 +104,7 @@ bool weft_rq_release_tag(struct weft_qp *qp, uint32_t tag, uint64_t *wr_id)
 		*wr_id = rq->tags[tag].wr_id;
 		rq->tags[tag].next_free = rq->first_free;
 		rq->first_free = tag;
+		rq->completed++;
 	}
 	pthread_spin_unlock(&rq->lock);
 	return posted;
@@ -147,6 +163,7 @@ static struct ibv_srq *weft_create_srq(struct ibv_pd *pd, struct ibv_srq_init_at
 	if (err)
 		return weft_fail(err, srq);
 
+	srq->id = resp.drv_payload.id;
 	err = weft_map(pd->context, &resp.drv_payload.map, &srq->map) ?:
 	      weft_rq_init(&srq->rq, &srq->map, &resp.drv_payload.ring);
 	if (err) {

@@ -1,7 +1,7 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * The libibverbs provider. It posts and polls through mapped rings, and makes a
- * system call only when the RNIC has asked for a doorbell.
+ * The libibverbs provider. It posts and polls through mapped rings, and rings a
+ * doorbell only when the RNIC has asked: on a page of its own, or by a system call.
  *
  * Lock order: a CQ's lock, then its arming lock or a receive queue's.
  */
@@ -12,6 +12,7 @@
 #include <pthread.h>
 #include <stdbool.h>
 
+#include <ccan/list.h>
 #include <infiniband/driver.h>
 #include <infiniband/kern-abi.h>
 #include <rdma/weft-abi.h>
@@ -23,6 +24,7 @@ struct weft_context {
 	struct verbs_context ibv;
 	struct weft_qp **qps;		/* by number */
 	uint32_t max_qp;
+	__le32 *doorbell;		/* or NULL */
 	/* Read-held while a destroyed queue pair's number is still in the table or a CQ. */
 	pthread_rwlock_t numbers;
 };
@@ -43,7 +45,9 @@ struct weft_cq {
 	/* The ring is replaced under both locks. */
 	struct weft_map map;
 	struct weft_ring ring;
-	pthread_spinlock_t lock;	/* guards the next two */
+	pthread_spinlock_t lock;	/* guards the next four */
+	struct list_head senders;	/* queue pairs, to flush if the RNIC is lost */
+	struct list_head receivers;
 	uint32_t consumer;
 	struct ibv_wc current;		/* of an extended poll */
 	pthread_spinlock_t arm_lock;	/* guards arms */
@@ -60,6 +64,7 @@ struct weft_rq {
 	struct weft_ring ring;
 	pthread_spinlock_t lock;	/* guards the rest */
 	uint32_t producer;
+	uint32_t completed;
 	struct weft_tag *tags;
 	uint32_t first_free;
 	uint32_t first_unused;		/* tags from here on have never been posted */
@@ -67,6 +72,7 @@ struct weft_rq {
 
 struct weft_srq {
 	struct ibv_srq ibv;
+	uint32_t id;
 	struct weft_map map;
 	struct weft_rq rq;
 };
@@ -89,6 +95,8 @@ struct weft_qp {
 	struct weft_map map;
 	struct weft_sq sq;
 	struct weft_rq rq;
+	struct list_node sender;
+	struct list_node receiver;
 };
 
 #define to_context(ptr)	container_of(ptr, struct weft_context, ibv.context)
@@ -146,11 +154,14 @@ extern const struct verbs_context_ops weft_cq_ops, weft_mr_ops, weft_qp_ops, wef
 	weft_send_ops;
 
 /* cq.c */
+void weft_cq_join(struct weft_cq *cq, struct list_head *list, struct list_node *node);
+void weft_cq_leave(struct weft_cq *cq, struct list_node *node);
 void weft_cq_purge(struct weft_cq *cq, struct weft_qp *qp);
 
 /* recv.c */
 int weft_rq_init(struct weft_rq *rq, const struct weft_map *map, const struct weft_uring *where);
 void weft_rq_forget(struct weft_rq *rq);
+bool weft_rq_oldest(struct weft_rq *rq, __le32 *tag);
 bool weft_rq_release_tag(struct weft_qp *qp, uint32_t tag, uint64_t *wr_id);
 
 /* send.c */

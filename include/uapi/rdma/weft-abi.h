@@ -17,6 +17,14 @@ enum weft_doorbell_ids {
 	WEFT_ATTR_DOORBELL_HANDLE = (1U << UVERBS_ID_NS_SHIFT),
 };
 
+/* For mmap() on the device: one page, to write the doorbells of weft-rings.h to. */
+#define WEFT_DOORBELL_MAP_OFFSET 0
+
+struct weft_uresp_context {
+	__u32 has_doorbell_page;	/* if not, or for a lost ring, use the methods above */
+	__u32 reserved;
+};
+
 /* Where a ring of weft-rings.h lies within a mapping. */
 struct weft_uring {
 	__u32 offset;
@@ -35,6 +43,8 @@ struct weft_umap {
 struct weft_uresp_queue {
 	struct weft_umap map;
 	struct weft_uring ring;
+	__u32 id;		/* of an SRQ, for its doorbell */
+	__u32 reserved;
 };
 
 struct weft_uresp_qp {

@@ -19,6 +19,7 @@
 enum weft_ring_flags {
 	WEFT_RING_WAKE = 1 << 0,	/* ring the doorbell after moving an index */
 	WEFT_RING_OPEN = 1 << 1,	/* send ring: requests may be posted */
+	WEFT_RING_LOST = 1 << 2,	/* set by the driver: the RNIC will write no more */
 };
 
 enum weft_doorbell {
@@ -41,7 +42,7 @@ struct weft_ring_header {
 	__le32 consumer;		/* completion and event rings */
 	__le32 arm_any;			/* CQ: step it to be told of the next entry */
 	__le32 arm_solicited;		/* CQ: of the next solicited or failed one */
-	__le32 flags;			/* written by the RNIC alone */
+	__le32 flags;			/* the RNIC's */
 	__le32 reserved1[12];
 };
 
@@ -148,6 +149,7 @@ enum weft_wc_status {
 #define WEFT_CAUSE_PEER		0x00010000	/* the peer sent that Terminate */
 #define WEFT_CAUSE_LOCAL	0x00020000	/* this end found the fault */
 #define WEFT_CAUSE_LOST		0x00030000	/* the connection broke */
+#define WEFT_CAUSE_RNIC_LOST	0x00030208	/* with it, the RNIC */
 
 struct weft_cq_entry {
 	__le32 qp;

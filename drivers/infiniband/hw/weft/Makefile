@@ -1,8 +1,9 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 obj-$(CONFIG_INFINIBAND_WEFT) += weft.o
 
-weft-y := main.o device.o settings.o counters.o buffer.o eq.o cq.o rq.o qp.o post.o mr.o \
-	  cause.o startup.o stream.o task.o listen.o conn.o connect.o accept.o
+weft-y := main.o device.o port.o context.o settings.o counters.o buffer.o eq.o cq.o poll.o \
+	  rq.o qp.o post.o mr.o cause.o loss.o \
+	  startup.o stream.o task.o listen.o conn.o connect.o accept.o
 weft-$(CONFIG_INFINIBAND_USER_ACCESS:m=y) += doorbell.o
 
 weft-y += $(addprefix engine/, command.o eq.o cq.o rq.o sq.o qp.o region.o access.o atomic.o \
@@ -10,6 +11,9 @@ weft-y += $(addprefix engine/, command.o eq.o cq.o rq.o sq.o qp.o region.o acces
 
 weft-y += $(addprefix builtin/, link.o rnic.o socket.o streaming.o linger.o runner.o \
 	  receive.o staging.o)
+
+weft-$(CONFIG_PCI_MSI) += $(addprefix pci/, probe.o adapter.o command.o interrupt.o dma.o \
+	  netdev.o)
 
 # Stable kernels take backports, so compat.h goes by feature and not by version.
 weft-has = $(shell grep -qw $(2) $(srctree)/include/$(3) && echo -DWEFT_HAS_$(1))

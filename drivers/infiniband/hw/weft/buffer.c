@@ -1,11 +1,59 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Memory shared with the RNIC, the rings in it, and its mapping into processes. */
+#include <linux/vmalloc.h>
+
 #include "weft.h"
+
+/* Of all memory, for the rings of all processes on one device. */
+#define USER_RINGS_SHARE	2
+
+static bool user_rings_charge(struct weft_device *dev, size_t size)
+{
+	unsigned long limit = totalram_pages() / USER_RINGS_SHARE << PAGE_SHIFT;
+
+	if (atomic_long_add_return(size, &dev->ring_bytes) <= limit)
+		return true;
+	weft_refuse(dev, "octets of processes' rings", limit);
+	return false;
+}
+
+/* A mapping needs whole pages. A few are much cheaper without a vmalloc area. */
+static void *alloc_mappable(size_t size, gfp_t gfp)
+{
+	void *pages = NULL;
+
+	if (get_order(size) <= PAGE_ALLOC_COSTLY_ORDER)
+		pages = alloc_pages_exact(size, gfp | __GFP_NORETRY);
+	return pages ?: __vmalloc(size, gfp);
+}
+
+/* Whether or not this fails, buffer_free() follows. */
+static bool buffer_alloc(struct weft_device *dev, struct weft_buffer *buffer)
+{
+	const gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN;
+
+	if (!buffer->mappable)
+		buffer->cpu = kvmalloc(buffer->size, gfp);
+	else if (user_rings_charge(dev, buffer->size))
+		buffer->cpu = alloc_mappable(buffer->size, gfp);
+	return buffer->cpu;
+}
 
 static void buffer_free(struct weft_device *dev, struct weft_buffer *buffer)
 {
-	dev->binding->free(dev, buffer);
+	if (buffer->mappable)
+		atomic_long_sub(buffer->size, &dev->ring_bytes);
+	if (buffer->mappable && buffer->cpu && !is_vmalloc_addr(buffer->cpu))
+		free_pages_exact(buffer->cpu, buffer->size);
+	else
+		kvfree(buffer->cpu);
 	kfree(buffer);
+}
+
+static void buffer_unmap_and_free(struct weft_device *dev, struct weft_buffer *buffer)
+{
+	dev->binding->unmap(dev, buffer);
+	buffer_free(dev, buffer);
 }
 
 /* Returns zeroed memory or NULL. With @udata, the process can map it as @map says. */
@@ -19,16 +67,18 @@ struct weft_buffer *weft_buffer_create(struct weft_device *dev, size_t size,
 	if (!buffer)
 		return NULL;
 	buffer->mappable = udata;
-	buffer->size = udata ? PAGE_ALIGN(size) : size;
-	if (dev->binding->alloc(dev, buffer)) {
-		kfree(buffer);
+	/* No cache line is shared with what a device is not to touch. */
+	buffer->size = ALIGN(size, udata ? PAGE_SIZE : SMP_CACHE_BYTES);
+	if (!buffer_alloc(dev, buffer) || dev->binding->map(dev, buffer)) {
+		buffer_free(dev, buffer);
 		return NULL;
 	}
 	if (!udata)
 		return buffer;
 
-	if (rdma_user_mmap_entry_insert(&ucontext->ibucontext, &buffer->entry, buffer->size)) {
-		buffer_free(dev, buffer);
+	if (rdma_user_mmap_entry_insert_range(&ucontext->ibucontext, &buffer->entry, buffer->size,
+					      WEFT_DOORBELL_MAP_OFFSET + 1, U32_MAX)) {
+		buffer_unmap_and_free(dev, buffer);
 		return NULL;
 	}
 	map->offset = rdma_user_mmap_get_offset(&buffer->entry);
@@ -43,24 +93,38 @@ void weft_buffer_destroy(struct weft_device *dev, struct weft_buffer *buffer)
 	if (buffer->mappable)
 		rdma_user_mmap_entry_remove(&buffer->entry);
 	else
-		buffer_free(dev, buffer);
+		buffer_unmap_and_free(dev, buffer);
 }
 
-static void weft_mmap_free(struct rdma_user_mmap_entry *entry)
+void weft_buffer_mmap_free(struct rdma_user_mmap_entry *entry)
 {
-	buffer_free(to_weft(entry->ucontext->device),
-		    container_of(entry, struct weft_buffer, entry));
+	buffer_unmap_and_free(to_weft(entry->ucontext->device),
+			      container_of(entry, struct weft_buffer, entry));
 }
 
-static int weft_mmap(struct ib_ucontext *ucontext, struct vm_area_struct *vma)
+/* The mapping holds its pages, so they get no new owner while it outlives the buffer. */
+static int buffer_insert_pages(struct weft_buffer *buffer, struct vm_area_struct *vma)
+{
+	int err = 0;
+
+	vm_flags_set(vma, VM_DONTEXPAND);
+	for (size_t at = 0; at < buffer->size && !err; at += PAGE_SIZE) {
+		void *cpu = buffer->cpu + at;
+		struct page *page = is_vmalloc_addr(cpu) ? vmalloc_to_page(cpu) : virt_to_page(cpu);
+
+		err = vm_insert_page(vma, vma->vm_start + at, page);
+	}
+	return err;
+}
+
+int weft_buffer_mmap(struct ib_ucontext *ucontext, struct vm_area_struct *vma)
 {
 	struct rdma_user_mmap_entry *entry = rdma_user_mmap_entry_get(ucontext, vma);
 	int err;
 
 	if (!entry)
 		return -EINVAL;
-	err = to_weft(ucontext->device)->binding->mmap(container_of(entry, struct weft_buffer,
-								    entry), vma);
+	err = buffer_insert_pages(container_of(entry, struct weft_buffer, entry), vma);
 	rdma_user_mmap_entry_put(entry);
 	return err;
 }
@@ -102,8 +166,3 @@ int weft_udata_reply(struct ib_udata *udata, const void *reply, size_t size)
 		return -EINVAL;
 	return ib_copy_to_udata(udata, (void *)reply, size);
 }
-
-const struct ib_device_ops weft_buffer_ops = {
-	.mmap = weft_mmap,
-	.mmap_free = weft_mmap_free,
-};

@@ -4,6 +4,8 @@
 
 #include "cm.h"
 
+static_assert(WEFT_CAUSE_RNIC_LOST == (WEFT_CAUSE_LOST | WEFT_TERM_GLOBAL_FAULT));
+
 static const struct {
 	u16 code;
 	const char *text;

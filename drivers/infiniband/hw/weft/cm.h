@@ -78,7 +78,7 @@ static inline bool weft_cm_id_is_foreign(const struct iw_cm_id *cm_id)
 {
 	const struct rdma_cm_id *id = cm_id->context;
 
-	return !net_eq(id->route.addr.dev_addr.net, to_weft(cm_id->device)->net);
+	return !net_eq(id->route.addr.dev_addr.net, READ_ONCE(to_weft(cm_id->device)->net));
 }
 
 static inline bool weft_qp_has_stopped(const struct weft_qp *qp)
@@ -92,8 +92,6 @@ static inline bool weft_conn_is_overdue(const struct weft_conn *conn)
 }
 
 /* task.c. Only running and ending need the mutex. */
-int weft_cm_init(void);
-void weft_cm_exit(void);
 void weft_cm_setup(struct weft_cm *cm);
 void weft_cm_lock(struct weft_device *dev);
 void weft_cm_unlock(struct weft_device *dev);

@@ -157,7 +157,7 @@ struct weft_conn *weft_conn_create(struct weft_device *dev)
 	lockdep_assert_held(&dev->cm.mutex);
 	if (!conn)
 		return NULL;
-	if (weft_table_reserve(&dev->conns, INT_MAX, &conn->id)) {
+	if (weft_table_reserve(dev, &dev->conns, &conn->id)) {
 		kfree(conn);
 		return NULL;
 	}

@@ -27,6 +27,7 @@ static const struct rdma_stat_desc counter_names[] = {
 	[DRIVER(WEFT_COUNT_STARTUP_TIMEOUTS)] = { "startup_timeouts" },
 	[DRIVER(WEFT_COUNT_REVISION_FALLBACKS)] = { "revision_fallbacks" },
 	[DRIVER(WEFT_COUNT_STARTUP_OVERFLOWS)] = { "startup_overflows" },
+	[DRIVER(WEFT_COUNT_LIMIT_REFUSALS)] = { "limit_refusals" },
 	[INTERRUPTS] = { "interrupts" },
 };
 
@@ -41,14 +42,11 @@ static int weft_get_stats(struct ib_device *ibdev, struct rdma_hw_stats *stats, 
 {
 	struct weft_device *dev = to_weft(ibdev);
 	struct weft_response resp;
-	int err;
 
-	err = weft_exec(dev, WEFT_CMD_READ_COUNTERS, 0, NULL, &resp);
-	if (err)
-		return err;
-
-	for (u32 i = 0; i < WEFT_RNIC_COUNTERS; i++)
-		stats->value[i] = le64_to_cpu(resp.counters[i]);
+	/* A lost RNIC's counters stay as they were last read. */
+	if (!weft_exec(dev, WEFT_CMD_READ_COUNTERS, 0, NULL, &resp))
+		for (u32 i = 0; i < WEFT_RNIC_COUNTERS; i++)
+			stats->value[i] = le64_to_cpu(resp.counters[i]);
 	for (u32 i = 0; i < WEFT_DRIVER_COUNTERS; i++)
 		stats->value[DRIVER(i)] = atomic64_read(&dev->counters[i]);
 	stats->value[INTERRUPTS] = 0;

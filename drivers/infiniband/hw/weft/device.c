@@ -3,7 +3,6 @@
 #include <linux/etherdevice.h>
 #include <linux/module.h>
 #include <net/addrconf.h>
-#include <rdma/ib_mad.h>
 #include <rdma/iw_cm.h>
 
 #include "cm.h"
@@ -40,13 +39,22 @@ void weft_log(struct weft_device *dev, struct ratelimit_state *limit, const char
 	va_end(args);
 }
 
-/* Takes an id that look-ups do not find until it is published. */
-int weft_table_reserve(struct weft_table *table, u32 max, u32 *id)
+/* Turns down one object more than a stated limit allows. */
+int weft_refuse(struct weft_device *dev, const char *what, u64 limit)
 {
-	int err = xa_alloc_cyclic_irq(&table->objects, id, NULL, XA_LIMIT(1, max), &table->next,
-				      GFP_KERNEL);
+	weft_count(dev, WEFT_COUNT_LIMIT_REFUSALS);
+	weft_log(dev, &dev->setup_log,
+		 "refused more than %llu %s; \"rdma resource\" shows who has them", limit, what);
+	return -ENOMEM;
+}
 
-	return err < 0 ? -ENOMEM : 0;
+/* Takes an id that look-ups do not find until it is published. */
+int weft_table_reserve(struct weft_device *dev, struct weft_table *table, u32 *id)
+{
+	int err = xa_alloc_cyclic_irq(&table->objects, id, NULL, XA_LIMIT(1, table->max),
+				      &table->next, GFP_KERNEL);
+
+	return err == -EBUSY ? weft_refuse(dev, table->what, table->max) : min(err, 0);
 }
 
 void weft_table_publish(struct weft_table *table, u32 id, void *object)
@@ -89,7 +97,8 @@ static int weft_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 		.device_cap_flags = IB_DEVICE_MEM_MGT_EXTENSIONS | IB_DEVICE_MEM_WINDOW |
 				    IB_DEVICE_MEM_WINDOW_TYPE_2B | IB_DEVICE_SYS_IMAGE_GUID |
 				    IB_DEVICE_PORT_ACTIVE_EVENT,
-		.kernel_cap_flags = IBK_LOCAL_DMA_LKEY | IBK_SG_GAPS_REG | IBK_ALLOW_USER_UNREG,
+		.kernel_cap_flags = IBK_LOCAL_DMA_LKEY | IBK_SG_GAPS_REG |
+				    (ibdev->dma_device ? 0 : IBK_ALLOW_USER_UNREG),
 		.max_mr_size = (u64)WEFT_MAX_EXTENTS << PAGE_SHIFT,
 		.page_size_cap = ~(u64)(SZ_4K - 1),
 		.max_qp = WEFT_MAX_QP,
@@ -115,72 +124,12 @@ static int weft_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 	return 0;
 }
 
-static int weft_query_port(struct ib_device *ibdev, u32 port, struct ib_port_attr *attr)
-{
-	struct net_device *netdev = to_weft(ibdev)->netdev;
-	bool up = netif_running(netdev) && netif_carrier_ok(netdev);
-
-	attr->state = up ? IB_PORT_ACTIVE : IB_PORT_DOWN;
-	attr->phys_state = up ? IB_PORT_PHYS_STATE_LINK_UP : IB_PORT_PHYS_STATE_DISABLED;
-	attr->max_mtu = IB_MTU_4096;
-	attr->active_mtu = ib_mtu_int_to_enum(READ_ONCE(netdev->mtu));
-	attr->phys_mtu = READ_ONCE(netdev->mtu);
-	attr->gid_tbl_len = 1;
-	attr->pkey_tbl_len = 1;
-	attr->max_msg_sz = U32_MAX;
-	attr->port_cap_flags = IB_PORT_CM_SUP;
-	/* It fails only for an interface that is on its way out. */
-	if (ib_get_eth_speed(ibdev, port, &attr->active_speed, &attr->active_width)) {
-		attr->active_speed = IB_SPEED_SDR;
-		attr->active_width = IB_WIDTH_1X;
-	}
-	return 0;
-}
-
-static int weft_get_port_immutable(struct ib_device *ibdev, u32 port,
-				   struct ib_port_immutable *immutable)
-{
-	immutable->core_cap_flags = RDMA_CORE_PORT_IWARP;
-	immutable->gid_tbl_len = 1;
-	immutable->pkey_tbl_len = 1;
-	return 0;
-}
-
-/* The MAC, as on every iWARP device. The GUID behind it tells apart those that share one. */
-static int weft_query_gid(struct ib_device *ibdev, u32 port, int index, union ib_gid *gid)
-{
-	const struct net_device *netdev = to_weft(ibdev)->netdev;
-
-	memset(gid, 0, sizeof(*gid));
-	if (netdev->addr_len == ETH_ALEN)
-		memcpy(gid->raw, netdev->dev_addr, ETH_ALEN);
-	gid->global.interface_id = ibdev->node_guid;
-	return 0;
-}
-
-/* iWARP has no partitions, but rdma_cm wants one to connect to a loopback address. */
-static int weft_query_pkey(struct ib_device *ibdev, u32 port, u16 index, u16 *pkey)
-{
-	*pkey = IB_DEFAULT_PKEY_FULL;
-	return index ? -EINVAL : 0;
-}
-
-static int weft_alloc_ucontext(struct ib_ucontext *ucontext, struct ib_udata *udata)
-{
-	return 0;
-}
-
-/* Also disassociate_ucontext, whose presence lets a device go while processes have it open. */
-static void weft_release_ucontext(struct ib_ucontext *ucontext)
-{
-}
-
 static int weft_alloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 {
 	struct weft_device *dev = to_weft(ibpd->device);
 
 	if (!atomic_add_unless(&dev->nr_pds, 1, WEFT_MAX_PD))
-		return -ENOMEM;
+		return weft_refuse(dev, "protection domains", WEFT_MAX_PD);
 	to_weft_pd(ibpd)->id = atomic64_inc_return(&dev->last_pd);
 	return 0;
 }
@@ -198,34 +147,27 @@ static void weft_dealloc_driver(struct ib_device *ibdev)
 
 	weft_cm_drain(dev);
 	dev->binding->release(dev);
+	cancel_work_sync(&dev->loss_work);
 	weft_eqs_free(dev);
 	mutex_destroy(&dev->cm.mutex);
 }
 
 static const struct ib_device_ops weft_device_ops = {
 	.owner = THIS_MODULE,
-	.driver_id = (enum rdma_driver_id)WEFT_DRIVER_ID,
+	.driver_id = WEFT_RDMA_DRIVER,
 	.uverbs_abi_ver = WEFT_ABI_VERSION,
 
 	.alloc_pd = weft_alloc_pd,
-	.alloc_ucontext = weft_alloc_ucontext,
 	.dealloc_driver = weft_dealloc_driver,
 	.dealloc_pd = weft_dealloc_pd,
-	.dealloc_ucontext = weft_release_ucontext,
-	.disassociate_ucontext = weft_release_ucontext,
-	.get_port_immutable = weft_get_port_immutable,
 	.iw_accept = weft_accept,
 	.iw_connect = weft_connect,
 	.iw_create_listen = weft_create_listen,
 	.iw_destroy_listen = weft_destroy_listen,
 	.iw_reject = weft_reject,
 	.query_device = weft_query_device,
-	.query_gid = weft_query_gid,
-	.query_pkey = weft_query_pkey,
-	.query_port = weft_query_port,
 
 	INIT_RDMA_OBJ_SIZE(ib_pd, weft_pd, ibpd),
-	INIT_RDMA_OBJ_SIZE(ib_ucontext, weft_ucontext, ibucontext),
 };
 
 /* A virtual interface may have no MAC, or borrow another's, so its GUID is random. */
@@ -241,14 +183,23 @@ static void device_set_guid(struct weft_device *dev)
 	addrconf_addr_eui48((u8 *)&dev->ibdev.node_guid, address);
 }
 
+static void table_init(struct weft_table *table, u32 max, const char *what)
+{
+	xa_init_flags(&table->objects, XA_FLAGS_ALLOC1 | XA_FLAGS_LOCK_IRQ);
+	table->max = max;
+	table->what = what;
+}
+
 static void device_init_state(struct weft_device *dev)
 {
-	struct weft_table *tables[] = {
-		&dev->cqs, &dev->srqs, &dev->qps, &dev->listeners, &dev->conns,
-	};
-
-	for (size_t i = 0; i < ARRAY_SIZE(tables); i++)
-		xa_init_flags(&tables[i]->objects, XA_FLAGS_ALLOC1 | XA_FLAGS_LOCK_IRQ);
+	table_init(&dev->cqs, WEFT_MAX_CQ, "completion queues");
+	table_init(&dev->srqs, WEFT_MAX_SRQ, "shared receive queues");
+	table_init(&dev->qps, WEFT_MAX_QP, "queue pairs");
+	table_init(&dev->listeners, INT_MAX, "listeners");
+	table_init(&dev->conns, INT_MAX, "connections");
+	ida_init(&dev->doorbell_ida);
+	weft_port_init(dev);
+	weft_loss_init(dev);
 	weft_cm_setup(&dev->cm);
 	ratelimit_default_init(&dev->setup_log);
 	ratelimit_default_init(&dev->qp_log);
@@ -268,10 +219,11 @@ static void device_describe(struct weft_device *dev)
 		ibdev->driver_def = weft_doorbell_methods;
 
 	ib_set_device_ops(ibdev, &weft_device_ops);
-	ib_set_device_ops(ibdev, &weft_buffer_ops);
+	ib_set_device_ops(ibdev, &weft_context_ops);
 	ib_set_device_ops(ibdev, &weft_counter_ops);
 	ib_set_device_ops(ibdev, &weft_cq_ops);
 	ib_set_device_ops(ibdev, &weft_mr_ops);
+	ib_set_device_ops(ibdev, &weft_port_ops);
 	ib_set_device_ops(ibdev, &weft_qp_ops);
 	ib_set_device_ops(ibdev, &weft_rq_ops);
 	weft_settings_init(dev);
@@ -286,7 +238,7 @@ static int device_start_rnic(struct weft_device *dev)
 	err = weft_exec(dev, WEFT_CMD_QUERY, 0, NULL, &resp);
 	if (err)
 		return err;
-	nr_vectors = min(le32_to_cpu(resp.query.nr_vectors), nr_cpu_ids);
+	nr_vectors = min(le32_to_cpu(resp.query.nr_vectors), dev->max_vectors);
 	if (le32_to_cpu(resp.query.version) != WEFT_RNIC_VERSION || !nr_vectors)
 		return -EPROTONOSUPPORT;
 
@@ -297,6 +249,8 @@ static int device_start_rnic(struct weft_device *dev)
 /* The binding has set its own fields. On failure, it is released and the device freed. */
 int weft_device_register(struct weft_device *dev, const char *name, struct device *dma_device)
 {
+	struct net_device *netdev = dev->netdev;
+	const struct net *net = dev->net;
 	int err;
 
 	device_init_state(dev);
@@ -304,10 +258,12 @@ int weft_device_register(struct weft_device *dev, const char *name, struct devic
 
 	err = device_start_rnic(dev);
 	if (!err)
-		err = ib_device_set_netdev(&dev->ibdev, dev->netdev, 1);
+		err = ib_device_set_netdev(&dev->ibdev, netdev, 1);
 	if (!err)
 		err = ib_register_device(&dev->ibdev, name, dma_device);
 	if (err)
 		ib_dealloc_device(&dev->ibdev);
+	else
+		weft_port_catch_up(netdev, net);
 	return err;
 }

@@ -15,6 +15,7 @@ static int eq_create(struct weft_device *dev, u32 vector)
 	if (!eq->buffer)
 		return -ENOMEM;
 	weft_ring_place(&eq->ring, eq->buffer, 0, &cmd.queue.ring, NULL);
+	smp_store_release(&dev->nr_eqs, vector + 1); /* for an interrupt that comes too early */
 	return weft_exec(dev, WEFT_CMD_CREATE_EQ, vector, &cmd, NULL);
 }
 
@@ -26,7 +27,6 @@ int weft_eqs_create(struct weft_device *dev, u32 nr_vectors)
 	dev->eqs = kcalloc(nr_vectors, sizeof(*dev->eqs), GFP_KERNEL);
 	if (!dev->eqs)
 		return -ENOMEM;
-	dev->nr_eqs = nr_vectors;
 	for (u32 vector = 0; vector < nr_vectors && !err; vector++)
 		err = eq_create(dev, vector);
 	return err;
@@ -62,10 +62,12 @@ static void eq_dispatch_async(struct weft_device *dev, u32 type, u32 id, u32 cau
 	case WEFT_EVENT_STREAM:
 		weft_task_kick_id(&dev->conns, id);
 		break;
+	default:
+		dev->binding->distrust(dev, "it raised an unknown event");
 	}
 }
 
-/* An event for an object that is gone, or that comes on the wrong vector, is dropped. */
+/* An event for an object that is gone is dropped. */
 static void eq_dispatch(struct weft_device *dev, u32 vector, const struct weft_event_entry *entry)
 {
 	u32 type = le32_to_cpu(READ_ONCE(entry->type));
@@ -79,6 +81,8 @@ static void eq_dispatch(struct weft_device *dev, u32 vector, const struct weft_e
 			weft_cq_event(cq, type);
 	} else if (vector == WEFT_ASYNC_VECTOR) {
 		eq_dispatch_async(dev, type, id, le32_to_cpu(READ_ONCE(entry->cause)));
+	} else {
+		dev->binding->distrust(dev, "it raised an event on the wrong vector");
 	}
 }
 
@@ -90,7 +94,11 @@ static void eq_drain(struct weft_device *dev, u32 vector, bool interrupted)
 
 	spin_lock(&eq->lock);
 	WRITE_ONCE(eq->interrupts, eq->interrupts + interrupted);
-	count = min(weft_ring_load(&header->producer) - eq->consumer, eq->ring.depth);
+	count = weft_ring_load(&header->producer) - eq->consumer;
+	if (unlikely(count > eq->ring.depth)) {
+		dev->binding->distrust(dev, "it overran an event ring");
+		count = 0;
+	}
 	while (count--)
 		eq_dispatch(dev, vector, weft_ring_entry(&eq->ring, eq->consumer++));
 	weft_ring_store(&header->consumer, eq->consumer);
@@ -113,4 +121,12 @@ void weft_eq_sync(struct weft_device *dev, u32 vector)
 	local_bh_disable();
 	eq_drain(dev, vector, false);
 	local_bh_enable();
+}
+
+/* Handles an event that a lost RNIC can no longer raise. */
+void weft_eq_inject(struct weft_device *dev, u32 vector, const struct weft_event_entry *event)
+{
+	spin_lock_bh(&dev->eqs[vector].lock);
+	eq_dispatch(dev, vector, event);
+	spin_unlock_bh(&dev->eqs[vector].lock);
 }

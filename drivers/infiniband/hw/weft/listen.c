@@ -7,7 +7,7 @@ static void listener_step(struct weft_task *task)
 {
 	struct weft_listener *listener = container_of(task, struct weft_listener, task);
 
-	for (u32 i = 0; i < listener->nr_ids; i++) {
+	for (u32 i = 0; i < listener->nr_ids && !task->dev->dying; i++) {
 		int err = weft_responder_take(listener, listener->ids[i]);
 
 		if (!err)
@@ -26,7 +26,7 @@ static int listener_add_port(struct weft_listener *listener, const struct sockad
 
 	lockdep_assert_held(&dev->cm.mutex);
 	err = weft_open_describe(listener->cm_id, local, &cmd.open) ?:
-	      weft_table_reserve(&dev->listeners, INT_MAX, &id);
+	      weft_table_reserve(dev, &dev->listeners, &id);
 	if (err)
 		return err;
 

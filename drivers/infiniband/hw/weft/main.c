@@ -4,26 +4,44 @@
 #include <rdma/rdma_netlink.h>
 
 #include "builtin/builtin.h"
-#include "cm.h"
+#include "pci/pci.h"
+#include "weft.h"
+
+/* For connections, and for what follows an RNIC's failure. */
+struct workqueue_struct *weft_wq;
 
 static int __init weft_init(void)
 {
 	int err;
 
-	err = weft_cm_init();
+	weft_wq = alloc_workqueue("weft_cm", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
+	if (!weft_wq)
+		return -ENOMEM;
+	err = register_netdevice_notifier(&weft_netdev_notifier);
 	if (err)
-		return err;
-
+		goto destroy_wq;
 	err = weft_builtin_init();
 	if (err)
-		weft_cm_exit();
+		goto unregister_notifier;
+	err = weft_pci_init();
+	if (!err)
+		return 0;
+
+	weft_builtin_exit();
+unregister_notifier:
+	unregister_netdevice_notifier(&weft_netdev_notifier);
+destroy_wq:
+	destroy_workqueue(weft_wq);
 	return err;
 }
 
 static void __exit weft_exit(void)
 {
+	weft_pci_exit();
+	/* This replays NETDEV_UNREGISTER, which starts the removal of every link. */
+	unregister_netdevice_notifier(&weft_netdev_notifier);
 	weft_builtin_exit();
-	weft_cm_exit();
+	destroy_workqueue(weft_wq);
 }
 
 module_init(weft_init);

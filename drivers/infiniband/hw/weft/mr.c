@@ -32,9 +32,10 @@ static int region_define(struct ib_pd *pd, enum weft_region_kind kind, struct we
 		return weft_exec(dev, WEFT_CMD_CHANGE_REGION, *stag, cmd, NULL);
 
 	err = weft_exec(dev, WEFT_CMD_CREATE_REGION, 0, cmd, &resp);
-	if (!err)
-		*stag = le32_to_cpu(resp.stag);
-	return err;
+	if (err)
+		return err;
+	*stag = le32_to_cpu(resp.stag);
+	return *stag == WEFT_DMA_STAG ? -EIO : 0;
 }
 
 /* The one failure that matters is a window that is still bound to the region. */
@@ -42,7 +43,7 @@ static int region_destroy(struct ib_device *ibdev, u32 stag)
 {
 	int err = weft_exec(to_weft(ibdev), WEFT_CMD_DESTROY_REGION, stag, NULL, NULL);
 
-	return err == -EBUSY ? err : 0;
+	return err == -EBUSY && atomic_read(&to_weft(ibdev)->nr_mws) ? err : 0;
 }
 
 /* Adds a piece to a list, or to its last extent if they touch. False if the list is full. */
@@ -66,8 +67,10 @@ static struct weft_mr *mr_alloc(struct weft_device *dev)
 {
 	struct weft_mr *mr;
 
-	if (!atomic_add_unless(&dev->nr_mrs, 1, WEFT_MAX_MR))
+	if (!atomic_add_unless(&dev->nr_mrs, 1, WEFT_MAX_MR)) {
+		weft_refuse(dev, "memory regions", WEFT_MAX_MR);
 		return NULL;
+	}
 	mr = kzalloc(sizeof(*mr), GFP_KERNEL_ACCOUNT);
 	if (!mr)
 		atomic_dec(&dev->nr_mrs);
@@ -290,7 +293,7 @@ static int weft_alloc_mw(struct ib_mw *ibmw, struct ib_udata *udata)
 	int err;
 
 	if (!atomic_add_unless(&dev->nr_mws, 1, WEFT_MAX_MW))
-		return -ENOMEM;
+		return weft_refuse(dev, "memory windows", WEFT_MAX_MW);
 	err = region_define(ibmw->pd, ibmw->type == IB_MW_TYPE_1 ? WEFT_REGION_WINDOW_1 :
 								   WEFT_REGION_WINDOW_2,
 			    &cmd, &ibmw->rkey);

@@ -126,17 +126,33 @@ static bool sq_has_room(const struct weft_sq *sq)
 
 static int sq_post_one(struct weft_sq *sq, const struct ib_send_wr *wr)
 {
+	struct weft_request *request = &sq->requests[sq->producer & (sq->ring.depth - 1)];
+	struct weft_send_entry *entry = weft_ring_entry(&sq->ring, sq->producer);
 	int err;
 
 	lockdep_assert_held(&sq->lock);
 	if (unlikely(!sq_has_room(sq)))
 		return -ENOMEM;
-	err = entry_fill(sq, weft_ring_entry(&sq->ring, sq->producer), wr);
+	err = entry_fill(sq, entry, wr);
 	if (unlikely(err))
 		return err;
-	sq->wr_ids[sq->producer & (sq->ring.depth - 1)] = wr->wr_id;
-	WRITE_ONCE(sq->producer, sq->producer + 1);
+
+	request->wr_id = wr->wr_id;
+	request->opcode = min_t(u8, READ_ONCE(entry->opcode), WEFT_OP_BIND);
+	request->signalled = sq->flags || wr->send_flags & IB_SEND_SIGNALED;
+	request->signals_before = sq->signals;
+	sq->signals += request->signalled;
+	smp_store_release(&sq->producer, sq->producer + 1); /* pairs with weft_sq_producer() */
 	return 0;
+}
+
+/* Frees every entry. Called under the CQ's lock. */
+void weft_sq_forget(struct weft_sq *sq)
+{
+	spin_lock(&sq->lock);
+	sq->polled = sq->producer;
+	sq->signals_polled = sq->signals;
+	spin_unlock(&sq->lock);
 }
 
 int weft_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,

@@ -24,13 +24,21 @@ static int qp_init_queues(struct weft_qp *qp, const struct ib_qp_init_attr *init
 	sq->flags = init->sq_sig_type == IB_SIGNAL_ALL_WR ? WEFT_SEND_SIGNALED : 0;
 	spin_lock_init(&sq->lock);
 	if (!qp->is_user) {
-		sq->wr_ids = kvmalloc_array(sq->ring.depth, sizeof(*sq->wr_ids), GFP_KERNEL);
-		if (!sq->wr_ids)
+		sq->requests = kvmalloc_array(sq->ring.depth, sizeof(*sq->requests), GFP_KERNEL);
+		if (!sq->requests)
 			return -ENOMEM;
 	}
 	if (init->srq)
 		return 0;
 	return weft_rq_init(&qp->rq, cap->max_recv_wr, cap->max_recv_sge, qp->is_user);
+}
+
+static int qp_join_cqs(struct weft_qp *qp)
+{
+	if (qp->is_user)
+		return 0;
+	return weft_cq_join(to_weft_cq(qp->ibqp.send_cq), qp) ?:
+	       weft_cq_join(to_weft_cq(qp->ibqp.recv_cq), qp);
 }
 
 /* Both rings share a buffer, so that a process needs one mapping. */
@@ -46,6 +54,7 @@ static int qp_start(struct weft_qp *qp, const struct ib_qp_init_attr *init, stru
 		.qp.recv_cq = cpu_to_le32(to_weft_cq(init->recv_cq)->id),
 		.qp.srq = cpu_to_le32(init->srq ? to_weft_srq(init->srq)->id : 0),
 		.qp.privileged = !qp->is_user,
+		.qp.doorbell_page = weft_doorbell_page(udata),
 	};
 
 	qp->buffer = weft_buffer_create(dev, sq_bytes + rq_bytes, udata, &reply.map);
@@ -70,10 +79,14 @@ static void qp_get_cap(const struct weft_qp *qp, struct ib_qp_cap *cap)
 
 static void qp_release(struct weft_device *dev, struct weft_qp *qp)
 {
+	if (!qp->is_user) {
+		weft_cq_leave(to_weft_cq(qp->ibqp.send_cq), qp);
+		weft_cq_leave(to_weft_cq(qp->ibqp.recv_cq), qp);
+	}
 	weft_table_withdraw(dev, &dev->qps, qp->ibqp.qp_num, WEFT_ASYNC_VECTOR);
 	weft_buffer_destroy(dev, qp->buffer);
 	weft_rq_cleanup(&qp->rq);
-	kvfree(qp->sq.wr_ids);
+	kvfree(qp->sq.requests);
 	put_pid(qp->process);
 }
 
@@ -88,7 +101,7 @@ static int weft_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, stru
 	if (!init->send_cq || !init->recv_cq)
 		return -EINVAL;
 
-	err = weft_table_reserve(&dev->qps, WEFT_MAX_QP, &ibqp->qp_num);
+	err = weft_table_reserve(dev, &dev->qps, &ibqp->qp_num);
 	if (err)
 		return err;
 	qp->is_user = udata;
@@ -98,13 +111,17 @@ static int weft_create_qp(struct ib_qp *ibqp, struct ib_qp_init_attr *init, stru
 	refcount_set(&qp->refs, 1);
 	init_completion(&qp->released);
 
-	err = qp_init_queues(qp, init) ?: qp_start(qp, init, udata);
+	err = qp_init_queues(qp, init) ?: qp_join_cqs(qp) ?: qp_start(qp, init, udata);
 	if (err) {
 		qp_release(dev, qp);
 		return err;
 	}
 	qp_get_cap(qp, &init->cap);
 	weft_table_publish(&dev->qps, ibqp->qp_num, qp);
+
+	smp_mb(); /* pairs with weft_device_lose() */
+	if (weft_is_lost(dev))
+		weft_loss_doorbell(dev, ibqp->qp_num);
 	return 0;
 }
 
@@ -115,7 +132,8 @@ void weft_qp_abort(struct weft_qp *qp)
 
 	lockdep_assert_held(&dev->cm.mutex);
 	WRITE_ONCE(qp->state, IB_QPS_ERR);
-	weft_exec(dev, WEFT_CMD_ABORT_QP, qp->ibqp.qp_num, NULL, NULL);
+	if (weft_exec(dev, WEFT_CMD_ABORT_QP, qp->ibqp.qp_num, NULL, NULL))
+		dev->binding->distrust(dev, "it refused to flush a queue pair");
 }
 
 /*
@@ -166,7 +184,6 @@ static void qp_forget_requests(struct weft_qp *qp)
 	weft_cq_purge(to_weft_cq(ibqp->send_cq), qp);
 	if (ibqp->recv_cq != ibqp->send_cq)
 		weft_cq_purge(to_weft_cq(ibqp->recv_cq), qp);
-	WRITE_ONCE(qp->sq.polled, READ_ONCE(qp->sq.producer));
 	if (!ibqp->srq)
 		weft_rq_forget(&qp->rq);
 }
@@ -249,7 +266,7 @@ static int weft_query_qp(struct ib_qp *ibqp, struct ib_qp_attr *attr, int mask,
  * iw_cm calls this and then iw_add_ref(). The reference is taken here already,
  * since the queue pair could be freed between the two.
  */
-static struct ib_qp *weft_iw_get_qp(struct ib_device *ibdev, int id)
+struct ib_qp *weft_qp_get(struct ib_device *ibdev, int id)
 {
 	struct xarray *qps = &to_weft(ibdev)->qps.objects;
 	struct weft_qp *qp;
@@ -267,7 +284,7 @@ static void weft_iw_add_ref(struct ib_qp *ibqp)
 {
 }
 
-static void weft_iw_rem_ref(struct ib_qp *ibqp)
+void weft_qp_put(struct ib_qp *ibqp)
 {
 	struct weft_qp *qp = to_weft_qp(ibqp);
 
@@ -284,7 +301,7 @@ static int weft_destroy_qp(struct ib_qp *ibqp, struct ib_udata *udata)
 	struct weft_qp *qp = to_weft_qp(ibqp);
 
 	qp_retire(qp);
-	weft_iw_rem_ref(ibqp);
+	weft_qp_put(ibqp);
 	wait_for_completion(&qp->released);
 
 	weft_exec(dev, WEFT_CMD_DESTROY_QP, ibqp->qp_num, NULL, NULL);
@@ -324,8 +341,8 @@ const struct ib_device_ops weft_qp_ops = {
 	.create_qp = weft_create_qp,
 	.destroy_qp = weft_destroy_qp,
 	.iw_add_ref = weft_iw_add_ref,
-	.iw_get_qp = weft_iw_get_qp,
-	.iw_rem_ref = weft_iw_rem_ref,
+	.iw_get_qp = weft_qp_get,
+	.iw_rem_ref = weft_qp_put,
 	.modify_qp = weft_modify_qp,
 	.post_send = weft_post_send,
 	.query_qp = weft_query_qp,

@@ -7,6 +7,8 @@
 
 #define TAG_POSTED	U32_MAX
 
+static_assert(WEFT_MAX_WR <= U16_MAX + 1);
+
 /* Shapes the ring; the caller places it. */
 int weft_rq_init(struct weft_rq *rq, u32 max_wr, u32 max_sge, bool is_user)
 {
@@ -21,7 +23,8 @@ int weft_rq_init(struct weft_rq *rq, u32 max_wr, u32 max_sge, bool is_user)
 		return 0;
 
 	rq->tags = kvmalloc_array(rq->ring.depth, sizeof(*rq->tags), GFP_KERNEL);
-	if (!rq->tags)
+	rq->posted = kvmalloc_array(rq->ring.depth, sizeof(*rq->posted), GFP_KERNEL);
+	if (!rq->tags || !rq->posted)
 		return -ENOMEM;
 	weft_rq_forget(rq);
 	return 0;
@@ -32,6 +35,7 @@ void weft_rq_forget(struct weft_rq *rq)
 {
 	spin_lock_irq(&rq->lock);
 	rq->first_free = 0;
+	rq->completed = rq->producer;
 	for (u32 tag = 0; tag < rq->ring.depth; tag++)
 		rq->tags[tag].next_free = tag + 1;
 	spin_unlock_irq(&rq->lock);
@@ -39,6 +43,7 @@ void weft_rq_forget(struct weft_rq *rq)
 
 void weft_rq_cleanup(struct weft_rq *rq)
 {
+	kvfree(rq->posted);
 	kvfree(rq->tags);
 }
 
@@ -57,6 +62,7 @@ static int rq_post_one(struct weft_rq *rq, const struct ib_recv_wr *wr)
 {
 	struct weft_recv_entry *entry = weft_ring_entry(&rq->ring, rq->producer);
 	u32 tag = rq->first_free;
+	u64 length = 0;
 
 	lockdep_assert_held(&rq->lock);
 	if ((u32)wr->num_sge > rq->max_sge)
@@ -64,8 +70,11 @@ static int rq_post_one(struct weft_rq *rq, const struct ib_recv_wr *wr)
 	if (tag == rq->ring.depth)
 		return -ENOMEM;
 
+	for (int i = 0; i < wr->num_sge; i++)
+		length += wr->sg_list[i].length;
 	rq->first_free = rq->tags[tag].next_free;
-	rq->tags[tag] = (struct weft_tag) { .wr_id = wr->wr_id, .next_free = TAG_POSTED };
+	rq->tags[tag] = (struct weft_tag) { wr->wr_id, TAG_POSTED, min_t(u64, length, U32_MAX) };
+	rq->posted[rq->producer & (rq->ring.depth - 1)] = tag;
 	entry->tag = cpu_to_le32(tag);
 	entry->num_sge = cpu_to_le32(wr->num_sge);
 	weft_sges_fill((struct weft_sge *)(entry + 1), wr->sg_list, wr->num_sge);
@@ -102,21 +111,54 @@ static int rq_post(struct weft_device *dev, struct weft_rq *rq, enum weft_doorbe
 	return err;
 }
 
-/* Called with interrupts off. Returns false unless @tag is that of a posted receive. */
-bool weft_rq_release_tag(struct weft_qp *qp, u32 tag, u64 *wr_id)
+static u32 rq_oldest_tag(const struct weft_rq *rq)
 {
-	struct weft_rq *rq = qp->ibqp.srq ? &to_weft_srq(qp->ibqp.srq)->rq : &qp->rq;
-	bool posted;
+	lockdep_assert_held(&rq->lock);
+	return rq->posted[rq->completed & (rq->ring.depth - 1)];
+}
+
+/* For a queue pair's own queue, with interrupts off. Returns false if nothing is posted. */
+bool weft_rq_oldest(struct weft_rq *rq, __le32 *tag)
+{
+	bool any;
 
 	spin_lock(&rq->lock);
-	posted = tag < rq->ring.depth && rq->tags[tag].next_free == TAG_POSTED;
-	if (posted) {
+	any = rq->completed != rq->producer;
+	if (any)
+		*tag = cpu_to_le32(rq_oldest_tag(rq));
+	spin_unlock(&rq->lock);
+	return any;
+}
+
+static bool rq_may_complete(const struct weft_rq *rq, const struct weft_cq_entry *cqe, bool shared)
+{
+	u32 tag = le32_to_cpu(cqe->tag);
+
+	if (tag >= rq->ring.depth || rq->tags[tag].next_free != TAG_POSTED ||
+	    (!shared && tag != rq_oldest_tag(rq)))
+		return false;
+	/* Immediate data comes with its Write's length. */
+	return cqe->opcode == WEFT_OP_RECEIVE_IMMEDIATE ||
+	       le32_to_cpu(cqe->length) <= rq->tags[tag].length;
+}
+
+/* Called with interrupts off. Returns false unless @cqe fits a posted receive. */
+bool weft_rq_release(struct weft_qp *qp, const struct weft_cq_entry *cqe, u64 *wr_id)
+{
+	struct weft_rq *rq = qp->ibqp.srq ? &to_weft_srq(qp->ibqp.srq)->rq : &qp->rq;
+	u32 tag = le32_to_cpu(cqe->tag);
+	bool fits;
+
+	spin_lock(&rq->lock);
+	fits = rq_may_complete(rq, cqe, qp->ibqp.srq);
+	if (fits) {
 		*wr_id = rq->tags[tag].wr_id;
 		rq->tags[tag].next_free = rq->first_free;
 		rq->first_free = tag;
+		rq->completed++;
 	}
 	spin_unlock(&rq->lock);
-	return posted;
+	return fits;
 }
 
 static int weft_post_recv(struct ib_qp *ibqp, const struct ib_recv_wr *wr,
@@ -136,9 +178,12 @@ static int weft_post_srq_recv(struct ib_srq *ibsrq, const struct ib_recv_wr *wr,
 
 static int srq_start(struct weft_srq *srq, struct ib_udata *udata)
 {
-	struct weft_command cmd = { .queue.pd = cpu_to_le64(to_weft_pd(srq->ibsrq.pd)->id) };
+	struct weft_command cmd = {
+		.queue.pd = cpu_to_le64(to_weft_pd(srq->ibsrq.pd)->id),
+		.queue.doorbell_page = weft_doorbell_page(udata),
+	};
 	struct weft_device *dev = to_weft(srq->ibsrq.device);
-	struct weft_uresp_queue reply = {};
+	struct weft_uresp_queue reply = { .id = srq->id };
 
 	srq->buffer = weft_buffer_create(dev, weft_ring_bytes(&srq->rq.ring), udata, &reply.map);
 	if (!srq->buffer)
@@ -168,7 +213,7 @@ static int weft_create_srq(struct ib_srq *ibsrq, struct ib_srq_init_attr *init,
 	if (!init->attr.max_wr)
 		return -EINVAL;
 
-	err = weft_table_reserve(&dev->srqs, WEFT_MAX_SRQ, &srq->id);
+	err = weft_table_reserve(dev, &dev->srqs, &srq->id);
 	if (err)
 		return err;
 	err = weft_rq_init(&srq->rq, init->attr.max_wr, init->attr.max_sge, udata) ?:

@@ -7,19 +7,6 @@
 
 #include "cm.h"
 
-static struct workqueue_struct *cm_wq;
-
-int weft_cm_init(void)
-{
-	cm_wq = alloc_workqueue("weft_cm", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
-	return cm_wq ? 0 : -ENOMEM;
-}
-
-void weft_cm_exit(void)
-{
-	destroy_workqueue(cm_wq);
-}
-
 /* Storage reconnects under this lock, so nothing under it may wait for storage. */
 void weft_cm_lock(struct weft_device *dev)
 {
@@ -54,7 +41,7 @@ static bool cm_release(struct weft_cm *cm)
 void weft_cm_unlock(struct weft_device *dev)
 {
 	if (cm_release(&dev->cm))
-		queue_work(cm_wq, &dev->cm.work);
+		queue_work(weft_wq, &dev->cm.work);
 }
 
 void weft_task_kick(struct weft_task *task)
@@ -65,7 +52,7 @@ void weft_task_kick(struct weft_task *task)
 	if (list_empty(&task->node))
 		list_add_tail(&task->node, &cm->ready);
 	if (!READ_ONCE(cm->busy))
-		queue_work(cm_wq, &cm->work);
+		queue_work(weft_wq, &cm->work);
 	spin_unlock_bh(&cm->ready_lock);
 }
 

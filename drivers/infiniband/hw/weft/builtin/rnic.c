@@ -1,7 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The two faces of the built-in RNIC: the driver's binding, and the engine's surroundings. */
-#include <linux/vmalloc.h>
-
 #include "rnic.h"
 
 static struct weft_link *engine_link(struct weng *eng)
@@ -89,47 +87,20 @@ static void builtin_user_doorbell(struct weft_device *dev, u32 id)
 	weft_runner_run(to_runner(xa_load(&to_link(dev)->eng.qps, id)));
 }
 
-/* A mapping needs whole pages. A few are much cheaper without a vmalloc area. */
-static void *alloc_mappable(size_t size, gfp_t gfp)
+static int builtin_map(struct weft_device *dev, struct weft_buffer *buffer)
 {
-	void *pages = NULL;
-
-	if (get_order(size) <= PAGE_ALLOC_COSTLY_ORDER)
-		pages = alloc_pages_exact(size, gfp | __GFP_NORETRY);
-	return pages ?: __vmalloc(size, gfp);
-}
-
-static int builtin_alloc(struct weft_device *dev, struct weft_buffer *buffer)
-{
-	const gfp_t gfp = GFP_KERNEL_ACCOUNT | __GFP_ZERO | __GFP_NOWARN;
-
-	buffer->cpu = buffer->mappable ? alloc_mappable(buffer->size, gfp) :
-					 kvmalloc(buffer->size, gfp);
 	buffer->bus = (uintptr_t)buffer->cpu;
-	return buffer->cpu ? 0 : -ENOMEM;
+	return 0;
 }
 
-static void builtin_free(struct weft_device *dev, struct weft_buffer *buffer)
+static void builtin_unmap(struct weft_device *dev, struct weft_buffer *buffer)
 {
-	if (buffer->mappable && !is_vmalloc_addr(buffer->cpu))
-		free_pages_exact(buffer->cpu, buffer->size);
-	else
-		kvfree(buffer->cpu);
 }
 
-/* The mapping holds its pages, so they get no new owner while it outlives the buffer. */
-static int builtin_mmap(struct weft_buffer *buffer, struct vm_area_struct *vma)
+/* The engine is ours, so this is a bug. */
+static void builtin_distrust(struct weft_device *dev, const char *why)
 {
-	int err = 0;
-
-	vm_flags_set(vma, VM_DONTEXPAND);
-	for (size_t at = 0; at < buffer->size && !err; at += PAGE_SIZE) {
-		void *cpu = buffer->cpu + at;
-		struct page *page = is_vmalloc_addr(cpu) ? vmalloc_to_page(cpu) : virt_to_page(cpu);
-
-		err = vm_insert_page(vma, vma->vm_start + at, page);
-	}
-	return err;
+	dev_WARN_ONCE(&dev->ibdev.dev, 1, "%s\n", why);
 }
 
 static void builtin_release(struct weft_device *dev)
@@ -147,12 +118,13 @@ static void builtin_release(struct weft_device *dev)
 
 static const struct weft_binding builtin_binding = {
 	.command = builtin_command,
-	.alloc = builtin_alloc,
-	.free = builtin_free,
-	.mmap = builtin_mmap,
+	.map = builtin_map,
+	.unmap = builtin_unmap,
 	.user_doorbell = builtin_user_doorbell,
+	.interface_moved = weft_link_remove_soon,
 	.release = builtin_release,
 	.doorbell = builtin_doorbell,
+	.distrust = builtin_distrust,
 };
 
 int weft_link_init(struct weft_link *link, struct net_device *netdev)
@@ -165,6 +137,7 @@ int weft_link_init(struct weft_link *link, struct net_device *netdev)
 	link->dev.netdev = netdev;
 	netdev_hold(netdev, &link->tracker, GFP_KERNEL);
 	link->dev.net = dev_net(netdev);
+	link->dev.max_vectors = nr_cpu_ids;
 	INIT_WORK(&link->eq_work, link_flush_eqs);
 	xa_init(&link->ports);
 	xa_init(&link->streams);

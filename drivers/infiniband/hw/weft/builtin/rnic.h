@@ -24,7 +24,6 @@ struct weft_link {
 	struct weft_device dev;
 	struct weng eng;
 	netdevice_tracker tracker;
-	bool was_up;			/* under the RTNL */
 	struct weft_rnic_counters __percpu *counters;
 	struct work_struct eq_work;
 	struct work_struct removal;	/* holds a reference to the device */
@@ -88,6 +87,9 @@ static inline struct weft_runner *to_runner(struct weng_qp *qp)
 {
 	return container_of(qp, struct weft_runner, qp);
 }
+
+/* link.c */
+void weft_link_remove_soon(struct weft_device *dev);
 
 /* rnic.c */
 int weft_link_init(struct weft_link *link, struct net_device *netdev);

@@ -60,7 +60,7 @@ static u32 message_size(u32 offset)
  */
 static bool read_input(void)
 {
-	_Alignas(struct cmsghdr) u8 control[CMSG_SPACE(sizeof(client.fds.at))];
+	u8 control[CMSG_SPACE(sizeof(client.fds.at))] __aligned(sizeof(long));
 	u32 end = client.filled ? message_size(0) : sizeof(client.input);
 	struct iovec room = { client.input + client.filled, end - client.filled };
 	struct msghdr msg = {

@@ -150,13 +150,13 @@ void dma_unmap(u64 addr, u64 length)
 		mapping_destroy(mapping);
 }
 
-/* Covers a whole aperture, mapping or gap, so that the number of areas does not grow. */
+/* Covers a whole mapping or gap, or all apertures, so that the number of areas does not grow. */
 static void cover_around(u64 at)
 {
 	struct mapping *next = at_or_after(at);
 
 	if (at >= BUS_SIZE) {
-		mirror_cover(at - at % APERTURE_MAX_LENGTH, APERTURE_MAX_LENGTH);
+		mirror_cover(BUS_SIZE, MIRROR_SIZE - BUS_SIZE);
 	} else if (at >= next->start) {
 		mirror_cover(next->start, next->end - next->start);
 		next->lost = true;

@@ -19,7 +19,7 @@
 u8 *mirror;
 static long areas_left;
 
-static long max_map_count(void)
+static long most_areas(void)
 {
 	FILE *file = fopen("/proc/sys/vm/max_map_count", "re");
 	long count = DEFAULT_MAX_MAP_COUNT;
@@ -39,7 +39,7 @@ void mirror_init(void)
 	if (mirror == MAP_FAILED)
 		err(1, "cannot reserve %llu TiB of address space (see ulimit -v)",
 		    MIRROR_SIZE >> 40);
-	areas_left = max_map_count() - AREAS_KEPT_BACK;
+	areas_left = most_areas() - AREAS_KEPT_BACK;
 }
 
 /* Takes from the allowance if there is enough, or with a negative number gives back. */

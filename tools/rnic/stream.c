@@ -3,6 +3,7 @@
 #include <errno.h>
 #include <sys/socket.h>
 
+#include "bus.h"
 #include "net.h"
 
 #define STREAM_EVENTS	(EPOLLIN | EPOLLOUT | EPOLLPRI | EPOLLRDHUP | EPOLLET)
@@ -49,6 +50,9 @@ static u32 stream_send(struct stream *stream, const void *data, u32 len)
 {
 	ssize_t sent;
 
+	/* What was framed from scratch memory must not pass for data. */
+	if (dma_has_faulted())
+		stream->error = -EFAULT;
 	if (stream->error || !len)
 		return 0;
 	sent = send(stream->fd, data, len, MSG_NOSIGNAL | MSG_EOR);

@@ -5,6 +5,7 @@
 #include <linux/types.h>
 
 #define __packed		__attribute__((packed))
+#define __aligned(size)		__attribute__((aligned(size)))
 #define __printf(at, first)	__attribute__((format(printf, at, first)))
 #define noinline		__attribute__((__noinline__))
 #define fallthrough		__attribute__((__fallthrough__))

@@ -3,6 +3,7 @@
  * Linked into weft-rnic with --wrap, this corrupts some of the responses, completions,
  * events and ring indices that the function writes. $WEFT_LIES is the seed.
  */
+#include "engine/internal.h"
 #include "function.h"
 
 /* Enough for the driver to probe, so that each START gives it a device to be lied about. */
@@ -11,9 +12,7 @@
 typeof(command_run) __real_command_run, __wrap_command_run;
 typeof(weng_eq_deliver) __real_weng_eq_deliver, __wrap_weng_eq_deliver;
 typeof(interrupts_deliver) __real_interrupts_deliver, __wrap_interrupts_deliver;
-void __real_weng_cq_push(struct weng_qp *qp, struct weng_cq *cq, struct weft_cq_entry *cqe,
-			 bool solicited);
-typeof(__real_weng_cq_push) __wrap_weng_cq_push;
+typeof(weng_cq_push) __real_weng_cq_push, __wrap_weng_cq_push;
 
 /* One in so many is a lie. Small odds break things early, and large ones get further. */
 static u32 odds;

@@ -28,7 +28,12 @@ HOST := $(call objects,tools/lib/*.c kunit/host*.c kunit/codec.c)
 SCRIPT := $(call objects,$(addprefix $(HERE)/fuzz/,script.c handshake.c guard.c peer.c \
 						   consumer.c commands.c))
 FUZZERS := $(patsubst $(HERE)/fuzz/target_%.c,fuzz-%,$(wildcard $(HERE)/fuzz/target_*.c))
-PROGRAMS := unit model bench $(FUZZERS)
+# The device's fuzzer brings its own options, random numbers and network.
+RNIC := $(call objects,$(filter-out $(addprefix %/,main.c options.c random.c server.c tcp.c), \
+				    $(wildcard tools/rnic/*.c)))
+DEVICE := $(call objects,$(HERE)/device/*.c)
+HOSTED := unit model bench $(FUZZERS)
+PROGRAMS := $(HOSTED) fuzz-device
 
 .DELETE_ON_ERROR:
 .PHONY: $(PROGRAMS)
@@ -39,16 +44,20 @@ $(OUT)/unit: $(call objects,kunit/rig.c kunit/expect.c kunit/*_test.c $(HERE)/un
 $(OUT)/model: $(call objects,$(HERE)/model/*.c)
 $(OUT)/bench: $(call objects,$(HERE)/bench.c)
 $(FUZZERS:%=$(OUT)/%): $(OUT)/fuzz-%: $(OUT)/obj/$(HERE)/fuzz/target_%.o $(SCRIPT)
+$(HOSTED:%=$(OUT)/%): $(HOST)
+$(OUT)/fuzz-device: $(DEVICE) $(RNIC) $(call objects,tools/lib/crc32c.c tools/lib/xarray.c)
+$(DEVICE): CPPFLAGS += -Itools/rnic
+$(RNIC): CPPFLAGS += -Dclock_gettime=fuzzed_clock -Dwarnx=fuzzed_warning
 
 ifeq ($(VARIANT),fuzzed)
 # Only the product's own branches guide the search.
-$(PRODUCT): CFLAGS += -fsanitize=fuzzer-no-link
+$(PRODUCT) $(RNIC): CFLAGS += -fsanitize=fuzzer-no-link
 LDFLAGS := -fsanitize=fuzzer
 else
-$(FUZZERS:%=$(OUT)/%): $(call objects,$(HERE)/fuzz/replay.c)
+$(FUZZERS:%=$(OUT)/%) $(OUT)/fuzz-device: $(call objects,$(HERE)/fuzz/replay.c)
 endif
 
-$(PROGRAMS:%=$(OUT)/%): $(PRODUCT) $(HOST)
+$(PROGRAMS:%=$(OUT)/%): $(PRODUCT)
 	$(CC) $(CFLAGS) $(LDFLAGS) -o $@ $^
 
 $(OUT)/obj/%.o: %.c $(HERE)/Makefile

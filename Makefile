@@ -4,7 +4,8 @@ define HELP
 On a server:
   make [KDIR=DIR]                  build weft.ko for the running kernel, or another
   make provider RDMA_CORE=DIR      build the provider against rdma-core's source
-  make install, make uninstall     the module, and the provider if it was built
+  make rnic                        build weft-rnic, the PCI function for virtual machines
+  make install, make uninstall     whichever of these were built
 In the test machine, which builds itself:
   make demo                        storage over weft, in a guest
   make test [T=WORD] [KERNEL=K]    all tests, or those whose name holds WORD
@@ -25,7 +26,8 @@ TOOLS = $(MAKE) -f tools/Makefile OUT=$(OUT)
 
 MAKEFLAGS += --no-print-directory
 
-.PHONY: module provider install uninstall demo test lint fuzz coverage cross bench clean help
+.PHONY: module provider rnic install install-module uninstall
+.PHONY: demo test lint fuzz coverage cross bench clean help
 
 # Linux 6.12 puts objects beside their sources, so it is given links to them.
 module:
@@ -37,19 +39,26 @@ module:
 	$(MAKE) -C $(KDIR) M=$(abspath $(OUT))/src modules
 	@cp -p $(MODULE) $(OUT)/
 
-provider:
-	$(TOOLS) provider
+provider rnic:
+	$(TOOLS) $@
 
+# A host of virtual machines may want weft-rnic alone, and have no kernel headers.
 install:
-	@test -e $(OUT)/weft.ko || { echo "Run make first." >&2; exit 1; }
+	@test -e $(OUT)/weft.ko -o -e $(OUT)/weft-rnic || { echo "Run make first." >&2; exit 1; }
+	@test ! -e $(OUT)/weft.ko || $(MAKE) install-module
+	@test ! -e $(OUT)/weft-rnic || $(TOOLS) install-rnic
+
+install-module:
 	install -D -m 644 -t $(MODULE_DIR) $(OUT)/weft.ko
 	$(if $(DESTDIR),,depmod $(RELEASE))
 	$(TOOLS) install
 
 uninstall:
+ifneq ($(wildcard $(KDIR)/Makefile),)
 	rm -f $(MODULE_DIR)/weft.ko
 	$(if $(DESTDIR),,depmod $(RELEASE))
-	$(TOOLS) uninstall
+endif
+	$(TOOLS) uninstall uninstall-rnic
 
 demo:
 	@scripts/vm $(if $(KERNEL),--kernel $(KERNEL)) -- tools/testing/demo

@@ -57,7 +57,8 @@ class Function:
 
     def serve_requests(self) -> None:
         for word, action in ("kill", self.kill), ("stop", self.pause), ("continue", self.resume):
-            request = self.guest.folder / f"{self.name}.{word}"
-            if request.exists():
+            request = f"{self.name}.{word}"
+            # An empty one is still being made, which its removal would fail.
+            if self.guest.read(request):
                 action()
-                request.unlink()
+                (self.guest.folder / request).unlink()

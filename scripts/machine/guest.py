@@ -5,7 +5,7 @@ The host writes `init`, `mounts`, `functions` and `settings` there. The guest ap
 to `stdout` and `stderr`, writes `status` when its command ends, and then `leaks`,
 `dmesg` and `done`. Two guests keep in step by writing `ready` and `ended` and
 waiting for the host's `all-ready` and `all-ended`. For a PCI function, the guest
-makes `NAME.kill`, `NAME.stop` or `NAME.continue`, which the host removes when done.
+writes `NAME.kill`, `NAME.stop` or `NAME.continue`, which the host removes when done.
 """
 
 import re

@@ -39,7 +39,7 @@ struct weft_link {
 struct weft_runner {
 	struct weng_qp qp;
 	struct work_struct work;
-	struct work_struct bulk_work;	/* the same, on whichever CPU has room */
+	struct work_struct unbound_work; /* the same, on whichever CPU has room */
 	struct timer_list timer;
 	u32 bulk_streak;		/* of large arrivals; under the socket's lock */
 	struct mutex mutex;		/* held while it runs; guards the rest */

@@ -9,6 +9,7 @@
 
 /* One turn of a stream, after which the others get theirs. */
 #define BURSTS_PER_TURN		16
+#define SHORT_BURST		SZ_1K
 #define NO_MEMORY_RETRY_MS	10
 
 struct workqueue_struct *weft_kernel_wq;
@@ -18,7 +19,8 @@ struct workqueue_struct *weft_unbound_wq;
  * A kernel consumer's worker stays on the posting CPU. It has no higher priority
  * than the poster, so that it finds a batch: that halves the cost of small I/O.
  * A process may spin on its CPU while it polls, so its worker goes where there is
- * room, and does not wait for a time slice.
+ * room, and does not wait for a time slice. Only a short answer to what has just
+ * arrived is quicker from the same CPU than from one that must be woken.
  */
 int weft_runners_init(void)
 {
@@ -42,7 +44,14 @@ void weft_runners_exit(void)
 
 void weng_env_wake(struct weng_qp *qp)
 {
-	queue_work(qp->privileged ? weft_kernel_wq : weft_unbound_wq, &to_runner(qp)->work);
+	struct weft_runner *runner = to_runner(qp);
+
+	if (qp->privileged)
+		queue_work(weft_kernel_wq, &runner->work);
+	else if (in_serving_softirq() && READ_ONCE(runner->last_burst_len) <= SHORT_BURST)
+		queue_work(system_highpri_wq, &runner->work);
+	else
+		queue_work(weft_unbound_wq, &runner->unbound_work);
 }
 
 void weng_env_wake_after(struct weng_qp *qp, u32 delay_ms)
@@ -99,7 +108,8 @@ static void runner_send(struct weft_runner *runner, struct weft_stream *stream,
 	burst->mss = tp->mss_cache;
 	weng_qp_transmit(&runner->qp, burst);
 	weft_stage_end(&stage, burst->length, &stream->unsent);
-	runner->last_burst_len = burst->length;
+	if (burst->length)
+		WRITE_ONCE(runner->last_burst_len, burst->length);
 
 	if (!weft_stream_send_unsent(stream)) {
 		burst->more = false;
@@ -177,9 +187,9 @@ static void runner_work(struct work_struct *work)
 	weft_runner_run(container_of(work, struct weft_runner, work));
 }
 
-static void runner_bulk_work(struct work_struct *work)
+static void runner_unbound_work(struct work_struct *work)
 {
-	weft_runner_run(container_of(work, struct weft_runner, bulk_work));
+	weft_runner_run(container_of(work, struct weft_runner, unbound_work));
 }
 
 static void runner_timer(struct timer_list *timer)
@@ -227,7 +237,7 @@ struct weng_qp *weng_env_alloc_qp(struct weng *eng)
 	if (!runner)
 		return NULL;
 	INIT_WORK(&runner->work, runner_work);
-	INIT_WORK(&runner->bulk_work, runner_bulk_work);
+	INIT_WORK(&runner->unbound_work, runner_unbound_work);
 	timer_setup(&runner->timer, runner_timer, 0);
 	mutex_init(&runner->mutex);
 	return &runner->qp;
@@ -239,7 +249,7 @@ void weng_env_retire_qp(struct weng_qp *qp)
 
 	timer_shutdown_sync(&runner->timer);
 	disable_work_sync(&runner->work);
-	disable_work_sync(&runner->bulk_work);
+	disable_work_sync(&runner->unbound_work);
 	mutex_lock(&runner->mutex);
 	if (runner->stream)
 		runner_detach(runner);

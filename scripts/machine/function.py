@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 """A guest's PCI function: its weft-rnic, and what rnic-control may ask the host to do to it."""
 
+import functools
 import json
 import os
 import signal
 import subprocess
+from collections.abc import Callable
 from pathlib import Path
 
 from guest import DIES_WITH_US, TOP, Guest
@@ -29,6 +31,7 @@ class Function:
         self.name = name
         self.guest = guest
         self.killed = False
+        self.station = functools.partial(wire.at_station, host)
         socket = guest.folder.parent / name
         wire.add_station(host)
         with wire.at_station(host):
@@ -52,11 +55,22 @@ class Function:
     def resume(self) -> None:
         self.process.send_signal(signal.SIGCONT)
 
+    def set_send_buffers(self, sizes: str) -> None:
+        with self.station():
+            Path("/proc/sys/net/ipv4/tcp_wmem").write_text(sizes)
+
     def crashed(self) -> bool:
         return self.process.poll() is not None and not self.killed
 
     def serve_requests(self) -> None:
-        for word, action in ("kill", self.kill), ("stop", self.pause), ("continue", self.resume):
+        actions: dict[str, Callable[[], None]] = {
+            "kill": self.kill,
+            "stop": self.pause,
+            "continue": self.resume,
+            "narrow": lambda: self.set_send_buffers("4096 16384 32768"),
+            "widen": lambda: self.set_send_buffers("4096 16384 4194304"),
+        }
+        for word, action in actions.items():
             request = f"{self.name}.{word}"
             # An empty one is still being made, which its removal would fail.
             if self.guest.read(request):

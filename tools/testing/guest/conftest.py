@@ -86,7 +86,7 @@ def consumer(link: rig.Link) -> Iterator[Consumer]:
 def stage_links() -> Iterator[tuple[rig.Link, rig.Link]]:
     with rig.veth_pair("weft", None, namespaces=(None, "far")) as made:
         # Spares the first connect its wait for the neighbour.
-        made[0].sh(["ping", "-c", "1", made[1].address])
+        made[1].sh(["ping", "-c", "1", made[0].address])
         yield made
 
 

@@ -7,13 +7,16 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, suppress
+from contextlib import ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
 KERNEL = os.environ.get("WEFT_KERNEL", "")
 # Time limits are given for a stock kernel; the checkers cost about this much.
 SLOWDOWN = 4 if KERNEL == "debug" else 1
+# With a PCI function, it stands in for the first weft link of each fixture.
+PCI = "WEFT_PCI" in os.environ
+PCI_DRIVER = Path("/sys/bus/pci/drivers/weft")
 DEVICES = Path("/sys/class/infiniband")
 
 Command = str | Sequence[str]
@@ -211,6 +214,41 @@ class Link:
         wait_for(listening, what=f"a listener on port {port}")
 
 
+@dataclass
+class Function(Link):
+    """The RDMA device of a PCI function. Adding and deleting it are a bind and an unbind."""
+
+    name: str = "weft_pci0"
+    netdev: str = "rnic0"
+    address: str = "198.51.100.1"
+    slot: str = "0000:00:11.0"
+
+    def add(self) -> None:
+        if not PCI_DRIVER.exists():
+            sh("modprobe weft")
+        if not (PCI_DRIVER / self.slot).exists():
+            (PCI_DRIVER / "bind").write_text(self.slot)
+            sh(["rnic-up"])
+
+    def delete(self) -> None:
+        (PCI_DRIVER / "unbind").write_text(self.slot)
+
+    def wait_for_listener(self, port: int) -> None:
+        show = ["rdma", "resource", "show", "cm_id", "link", f"{self.name}/1", "state", "LISTEN"]
+        wait_for(lambda: f":{port} " in self.sh(show), what=f"a listener on port {port}")
+        # The id shows before its command has run, and this one queues behind that.
+        self.counters()
+
+
+@contextmanager
+def function_and_nic(driver: str | None, ipv6: bool = False) -> Iterator[tuple[Link, Link]]:
+    """The function, and the NIC on its wire with a link of a driver, or with none."""
+    network = "fd00:6::" if ipv6 else "198.51.100."
+    nic = Link(_device_name(driver or "", 2), "eth0", f"{network}2", "peer", driver or "")
+    with Function(address=f"{network}1") as function, nic if driver else nullcontext():
+        yield function, nic
+
+
 @contextmanager
 def new_namespace(ns: str) -> Iterator[str]:
     sh(f"ip netns add {ns}; ip -n {ns} link set lo up")
@@ -240,6 +278,10 @@ def _device_name(driver: str, number: int) -> str:
 @contextmanager
 def local_link(driver: str = "weft", address: str = "10.1.0.1", mtu: int = 1500) -> Iterator[Link]:
     """A link for both ends of a connection, in the initial namespace. Traffic crosses lo."""
+    if PCI and driver == "weft":
+        with Function() as function:
+            yield function
+        return
     link = Link(_device_name(driver, 0), "local0", address, None, driver)
     with ExitStack() as stack:
         stack.callback(sh, "ip link set lo mtu 65536")
@@ -259,6 +301,10 @@ def veth_pair(
 ) -> Iterator[tuple[Link, Link]]:
     """Two links joined by veth. A driver of None leaves that side a plain interface,
     and a namespace of None is the initial one."""
+    if PCI and "weft" in (left, right):
+        with function_and_nic(right if left == "weft" else left, ipv6) as (function, nic):
+            yield (function, nic) if left == "weft" else (nic, function)
+        return
     network = "fd00:2::" if ipv6 else "10.2.0."
     a, b = (
         Link(_device_name(driver or "", n), f"veth{n}", f"{network}{n}", ns, driver or "")

@@ -195,7 +195,11 @@ class Stage(ExitStack):
 
     def narrow(self) -> None:
         """Gives new connections small buffers, so that a peer that does not read stalls weft."""
-        self.override(Path("/proc/sys/net/ipv4/tcp_wmem"), "4096 16384 32768")
+        if rig.PCI:
+            rig.sh(["rnic-control", "narrow"])
+            self.callback(rig.sh, ["rnic-control", "widen"])
+        else:
+            self.override(Path("/proc/sys/net/ipv4/tcp_wmem"), "4096 16384 32768")
         self.socket_options.append((socket.SOL_SOCKET, socket.SO_RCVBUF, 16384))
 
     def watch(self, counter: str) -> Callable[[], int]:

@@ -13,7 +13,7 @@
 #define BUFFER_SIZE	SZ_256K
 #define DEPTH		64
 #define MAX_REGIONS	16
-#define PATIENCE	(30 * HZ)
+#define PATIENCE	(patience_s * HZ)
 #define ALL_ACCESS	(IB_ACCESS_LOCAL_WRITE | IB_ACCESS_REMOTE_READ | IB_ACCESS_REMOTE_WRITE | \
 			 IB_ACCESS_REMOTE_ATOMIC)
 
@@ -55,6 +55,8 @@ struct rig {
 };
 
 /* main.c */
+extern unsigned int patience_s;
+
 bool check(bool condition, const char *text, const char *function, int line);
 
 /* rig.c */

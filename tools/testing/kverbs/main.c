@@ -42,6 +42,10 @@ static const struct {
 
 static struct dentry *control;
 
+unsigned int patience_s = 30;
+module_param(patience_s, uint, 0444);
+MODULE_PARM_DESC(patience_s, "How long a case waits for what must happen");
+
 bool check(bool condition, const char *text, const char *function, int line)
 {
 	if (!condition)

@@ -258,7 +258,8 @@ bool case_slab(struct rig *rig)
 	if (!holds(pages))
 		return false;
 	dma = ib_dma_map_single(rig->device, pages, BUFFER_SIZE, DMA_BIDIRECTIONAL);
-	passed = sends_to_a_slow_reader(rig, pages, dma);
+	passed = holds(!ib_dma_mapping_error(rig->device, dma)) &&
+		 sends_to_a_slow_reader(rig, pages, dma);
 	ib_drain_sq(a->qp);
 	ib_dma_unmap_single(rig->device, dma, BUFFER_SIZE, DMA_BIDIRECTIONAL);
 	free_pages_exact(pages, BUFFER_SIZE);

@@ -98,7 +98,7 @@ static bool end_add_buffer(struct end *end)
 		return false;
 	get_random_bytes(end->buffer, BUFFER_SIZE);
 	end->dma = ib_dma_map_single(end->rig->device, end->buffer, BUFFER_SIZE, DMA_BIDIRECTIONAL);
-	return true;
+	return holds(!ib_dma_mapping_error(end->rig->device, end->dma));
 }
 
 static bool end_prepare(struct end *end, struct ib_srq *srq)

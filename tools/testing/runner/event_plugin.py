@@ -26,6 +26,8 @@ def describe(item: pytest.Item) -> dict[str, object]:
     return {
         "test": item.nodeid,
         "kernels": kernels.args if kernels else ["6.12"],
+        "builtin_only": bool(item.get_closest_marker("builtin_only")),
+        "own_guest": bool(item.get_closest_marker("own_guest")),
         "timeout_s": float(timeout.args[0] if timeout else item.config.getini("timeout")),
     }
 

@@ -15,11 +15,10 @@ from pathlib import Path
 
 import ktap
 import pytest_jobs
+from pytest_jobs import KERNELS, MACHINES, Test
 from tally import Result, Tally
 
 TOP = Path(__file__).resolve().parents[3]
-# Slowest first, so that no long job starts last.
-KERNELS = ["debug", "7.3", "6.12"]
 GUESTS_AT_ONCE = 2
 PROGRAM_TIMEOUT_S = 600
 
@@ -30,6 +29,10 @@ class Job:
 
     results: Iterable[Result]
     kernels: Sequence[str] = ()  # to be built beforehand
+
+
+def kernel_of(machine: str) -> str:
+    return machine.partition("-")[0]
 
 
 def run_program(name: str, command: list[str]) -> Iterator[Result]:
@@ -71,19 +74,29 @@ def kunit_jobs(word: str, kernel: str | None) -> list[Job]:
     return [Job(run_kunit(word), ["debug"])] if wanted else []
 
 
-def guest_jobs(word: str, kernel: str | None) -> list[Job]:
+def machines_for(test: Test, options: argparse.Namespace) -> list[str]:
+    if options.kernel and options.word:
+        return [options.kernel]
+    machines = set(test.kernels)
+    if options.all and not test.builtin_only:
+        machines |= {f"{kernel}-pci" for kernel in KERNELS if kernel in machines}
+    return [machine for machine in machines if options.kernel in (None, machine)]
+
+
+def guest_jobs(options: argparse.Namespace) -> list[Job]:
     tests, problems = pytest_jobs.collect("tools/testing/guest")
     groups = defaultdict(list)
     for test in tests:
-        if unknown := set(test.kernels) - set(KERNELS):
-            problems.append(Result(test.nodeid, "failed", f"no such kernel: {unknown}"))
-        for candidate in [kernel] if kernel else KERNELS:
-            marked = candidate in test.kernels or (kernel and word)
-            if marked and word in pytest_jobs.name_of(test.nodeid, candidate):
-                groups[KERNELS.index(candidate), test.file].append(test)
+        if unknown := set(test.kernels) - set(MACHINES):
+            problems.append(Result(test.nodeid, "failed", f"no such machine: {unknown}"))
+            continue
+        for machine in machines_for(test, options):
+            if options.word in pytest_jobs.name_of(test.nodeid, machine):
+                guest = test.nodeid if test.own_guest else test.file
+                groups[list(MACHINES).index(machine), machine, guest].append(test)
     return [Job(problems)] + [
-        Job(pytest_jobs.run(group, KERNELS[index]), [KERNELS[index]])
-        for (index, _), group in sorted(groups.items())
+        Job(pytest_jobs.run(group, machine), [kernel_of(machine)])
+        for (_, machine, _), group in sorted(groups.items())
     ]
 
 
@@ -118,10 +131,11 @@ def run_jobs(jobs: list[Job], at_once: int, tally: Tally) -> None:
         list(pool.map(run, jobs))
 
 
-def run_all(word: str, kernel: str | None, tally: Tally) -> None:
-    if not build([kernel or "6.12"], tally):
+def run_all(options: argparse.Namespace, tally: Tally) -> None:
+    word, kernel = options.word, options.kernel
+    if not build([kernel_of(kernel or "6.12")], tally):
         return
-    jobs = program_jobs(word) + kunit_jobs(word, kernel) + guest_jobs(word, kernel)
+    jobs = program_jobs(word) + kunit_jobs(word, kernel) + guest_jobs(options)
     scenarios = host_jobs(word)
     kernels = {name for job in jobs + scenarios for name in job.kernels}
     if not build(sorted(kernels), tally):
@@ -133,14 +147,16 @@ def run_all(word: str, kernel: str | None, tally: Tally) -> None:
 
 def main() -> int:
     parser = argparse.ArgumentParser(prog="tools/testing/run", description=__doc__)
-    parser.add_argument("--kernel", choices=KERNELS,
+    parser.add_argument("--kernel", choices=MACHINES,
                         help="leave out other kernels; with a word, run its guest tests on this")
+    parser.add_argument("--all", action="store_true",
+                        help="repeat the guest tests on a PCI function")
     parser.add_argument("word", nargs="?", default="", help="run the tests whose name holds this")
     options = parser.parse_args()
 
     os.chdir(TOP)
     tally = Tally()
-    run_all(options.word, options.kernel, tally)
+    run_all(options, tally)
     return 0 if tally.close() else 1
 
 

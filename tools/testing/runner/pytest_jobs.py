@@ -19,11 +19,25 @@ OVERHEAD_S = 400
 # pytest ends a slow test itself, unless the test is stuck in the kernel.
 GRACE_S = 60
 
+# Slowest first, so that no long job starts last.
+KERNELS = ["debug", "7.3", "6.12"]
+# A kernel, perhaps with a PCI function, and the options that boot it.
+MACHINES = {
+    "debug-liar": ["--kernel", "debug", "--pci", "--lie", "1"],
+    "6.12-iommu": ["--kernel", "6.12", "--pci", "--iommu"],
+} | {
+    kernel + rnic: ["--kernel", kernel, *options]
+    for kernel in KERNELS
+    for rnic, options in (("", []), ("-pci", ["--pci"]))
+}
+
 
 @dataclass
 class Test:
     nodeid: str
     kernels: list[str]
+    builtin_only: bool
+    own_guest: bool
     timeout_s: float
 
     @property
@@ -73,7 +87,8 @@ def collect(folder: str) -> tuple[list[Test], list[Result]]:
         process = subprocess.Popen(command, stdout=log, stderr=log)
         for event in follow(Path(exchange, "events"), process):
             if event["kind"] == "found":
-                tests.append(Test(event["test"], event["kernels"], event["timeout_s"]))
+                fields = ("test", "kernels", "builtin_only", "own_guest", "timeout_s")
+                tests.append(Test(*(event[field] for field in fields)))
             elif event["kind"] == "result":
                 problems.append(result_of(event, None))
         if process.returncode and not problems:
@@ -92,7 +107,7 @@ def run(tests: list[Test], kernel: str | None) -> Iterator[Result]:
         command = pytest_command(exchange, file)
         if kernel:
             limit_s = OVERHEAD_S + sum(test.timeout_s for test in tests) * 4
-            options = ["--kernel", kernel, "--share", exchange, "--timeout", str(limit_s)]
+            options = [*MACHINES[kernel], "--share", exchange, "--timeout", str(limit_s)]
             command = ["scripts/vm", *options, "--", *command]
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 

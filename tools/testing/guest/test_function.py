@@ -87,7 +87,8 @@ def test_each_cpu_has_a_vector(link):
 def test_a_stream_takes_at_most_an_interrupt_for_eight_completions(pair, home):
     function, nic = pair
     nic.sh(f"weft-bench write {nic.address} {home} size=64 signal_each=1 ops=4096 time_ms=0")
-    writes = function.counters()["tx_bytes"] // 128
+    # With its headers, and those of a rare split, a Write takes under 90 octets.
+    writes = function.counters()["tx_bytes"] // 90
     assert writes >= 4096
     assert sum(interrupts_by_name().values()) <= writes / 8
 

@@ -7,16 +7,21 @@ The debug kernel's checks, and its search for leaks at the end, are part of the 
 import contextlib
 import itertools
 import os
+import socket
+import struct
 from collections.abc import Callable
 from pathlib import Path
 
 import pytest
 
+import rig
 from consumer import Consumer
 from rdmap import pattern
 from verbs_abi import Cm
 
 pytestmark = pytest.mark.kernels("debug")
+
+NETLINK_RDMA = 20
 
 
 @pytest.fixture(autouse=True)
@@ -108,5 +113,35 @@ def test_each_allocation_may_fail(link, step):
         if not injection.struck:
             break
     assert nth > 2
+    with Consumer() as consumer:
+        check_traffic(*consumer.pair(link.address))
+
+
+def ask_for_link(sock, link):
+    """What "rdma link add" sends, so that the kernel does the work in this thread."""
+    new_link, request_and_ack = 5 << 10 | 3, 5
+    attributes = b""
+    for kind, text in (2, link.name), (65, link.driver), (51, link.netdev):
+        value = text.encode() + b"\0"
+        attributes += struct.pack("HH", 4 + len(value), kind) + value + bytes(-len(value) % 4)
+    sock.send(struct.pack("IHHII", 16 + len(attributes), new_link, request_and_ack, 1, 0)
+              + attributes)
+
+
+@pytest.mark.timeout(200)
+def test_each_allocation_of_a_new_link_may_fail(link):
+    outcomes = set()
+    # Beyond weft's own come the RDMA core's, several for each file in sysfs.
+    for nth in itertools.chain(range(1, 40), itertools.count(40, 31)):
+        if link.path.exists():
+            link.delete()
+        injection = Injection(nth)
+        with socket.socket(socket.AF_NETLINK, socket.SOCK_RAW, NETLINK_RDMA) as sock:
+            injection.succeeds(lambda sock=sock: ask_for_link(sock, link))
+        outcomes.add(link.path.exists())
+        if not injection.struck:
+            break
+    assert outcomes == {False, True}
+    assert link.name in rig.sh("rdma link show")
     with Consumer() as consumer:
         check_traffic(*consumer.pair(link.address))

@@ -40,7 +40,9 @@ def test_kernel_stream(link, test):
 @one_kernel
 @pytest.mark.parametrize("kind", ["pds", "cqs", "srqs"])
 def test_most_objects(link, kind):
+    before = link.counters()["limit_refusals"]
     kverbs.run(f"count_{kind}", link)
+    assert link.counters()["limit_refusals"] == before + 1
 
 
 @by_hand

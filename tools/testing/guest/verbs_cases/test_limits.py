@@ -9,12 +9,13 @@ from contextlib import nullcontext
 import pytest
 
 import rig
-from verbs import Srq
+from verbs import Cq, Owner, Srq
 from verbs_abi import Flag, QpState
 from verbs_cases.common import by_hand, deliver, huge_pages, one_kernel, refused, stall
 
 MAX_INLINE = 256  # No query reports it.
 MTU_1024 = 3
+CQ_ENTRY = 32
 
 
 @pytest.fixture(scope="module")
@@ -141,8 +142,24 @@ def test_most_reads_in_flight_and_one_more_waits(link, connect, reported):
 @pytest.mark.timeout(300)
 @pytest.mark.parametrize("case", ["queue_depth", "srq_depth", "cq_depth", "window_count",
                                   "qp_count"])
-def test_largest_queues_and_counts(program, case):
+def test_largest_queues_and_counts(link, program, case):
+    before = link.counters()["limit_refusals"]
     program(case, 300)
+    assert link.counters()["limit_refusals"] - before == case.endswith("_count")
+
+
+@one_kernel
+def test_processes_rings_take_at_most_half_of_the_memory(link, connect, reported, kernel_log):
+    context = connect()[0].context
+    memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
+    before = link.counters()["limit_refusals"]
+    with Owner() as owner, refused(errno.ENOMEM):
+        for _ in range(memory // 2 // (reported["max_cqe"] * CQ_ENTRY) + 1):
+            Cq(owner, context, reported["max_cqe"])
+    assert link.counters()["limit_refusals"] == before + 1
+    assert "octets of processes' rings" in kernel_log.read()
+    with Owner() as owner:
+        Cq(owner, context, reported["max_cqe"])
 
 
 @pytest.mark.timeout(900)

@@ -26,6 +26,7 @@ u32 memory_load(u64 offset);
 void region_write(u32 region, u64 offset, u32 value);
 void machine_map(u64 addr, u64 size, u64 offset);
 void machine_connect_interrupts(u32 first, u32 count);
+void reconnect_interrupts(struct input *input);
 void send_any_message(struct input *input);
 void send_any_octets(struct input *input);
 void access_any_register(struct input *input);
@@ -35,8 +36,9 @@ void cut_memory_short(struct input *input);
 void scribble(struct input *input);
 
 /* driver.c: the guest. */
-void bring_up(struct input *input);
+void bring_up(void);
 void connect_queue_pair(struct input *input);
+void open_stream(struct input *input);
 void run_command(struct input *input);
 void make_aperture(struct input *input);
 void post_request(struct input *input);
@@ -45,6 +47,7 @@ void ring_any_doorbell(struct input *input);
 
 /* peers.c: what takes the place of tcp.c. */
 void peers_finish(void);
+void peers_call(void);
 void peer_sends(struct input *input);
 void peer_forwards(struct input *input);
 void peer_ends(struct input *input);

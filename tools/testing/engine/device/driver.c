@@ -120,7 +120,7 @@ static void spoil(struct input *input, void *entry, size_t size)
 }
 
 /* The data's pages come in two mappings, so that the region spans them. */
-void bring_up(struct input *input)
+void bring_up(void)
 {
 	const u64 half = MEMORY_SIZE / 2;
 	const __le32 zero = 0;
@@ -149,10 +149,35 @@ void connect_queue_pair(struct input *input)
 	submit_sound(WEFT_CMD_ATTACH, id);
 }
 
+void open_stream(struct input *input)
+{
+	u8 choice = take_u8(input);
+
+	if (choice & 0x80) {
+		submit_sound(WEFT_CMD_LISTEN, 1);
+		peers_call();
+	}
+	submit_sound(choice & 0x80 ? WEFT_CMD_ACCEPT : WEFT_CMD_CONNECT, 1 + choice % NR_QPS);
+}
+
+/* Mostly an opcode that exists or just does not, and an id that the other actions use. */
+static struct weft_command take_command(struct input *input)
+{
+	u8 opcode = take_u8(input), id = take_u8(input);
+
+	if (opcode < 0x60)
+		opcode %= WEFT_CMD_CHANGE_REGION + 2;
+	else if (opcode < 0xf0)
+		opcode = WEFT_CMD_LISTEN + opcode % (WEFT_CMD_RESET_QP + 2 - WEFT_CMD_LISTEN);
+	else
+		opcode = WEFT_CMD_CREATE_APERTURE + opcode % 4;
+	return sound_command(opcode, id < 0xe0 ? 1 + id % NR_QPS : take_number(input));
+}
+
 void run_command(struct input *input)
 {
-	u32 opcode = take_u8(input) % (WEFT_CMD_DESTROY_APERTURE + 2);
-	struct weft_command cmd = sound_command(opcode, take_number(input));
+	struct weft_command cmd = take_command(input);
+	u32 opcode = le32_to_cpu(cmd.opcode);
 
 	if (opcode == WEFT_CMD_LISTEN || opcode == WEFT_CMD_CONNECT) {
 		cmd.open.local = addresses[take_u8(input) % ARRAY_SIZE(addresses)];

@@ -119,18 +119,19 @@ static void send_message(u16 command, const void *payload, u32 size, int fd, u32
 	send_octets(&message, message.header.size, fd, nr_fds);
 }
 
-static void access_region(u16 command, struct vfu_access access, u32 value)
+static void access_region(u16 command, u32 region, u64 offset, u32 count, u32 value)
 {
+	struct vfu_access access = { offset, region, count };
 	u8 payload[sizeof(access) + sizeof(u64)] = {};
 
 	memcpy(payload, &access, sizeof(access));
 	put_unaligned_le32(value, payload + sizeof(access));
-	send_message(command, payload, sizeof(access) + min(access.count, 8U), -1, 0);
+	send_message(command, payload, sizeof(access) + min(count, 8U), -1, 0);
 }
 
 void region_write(u32 region, u64 offset, u32 value)
 {
-	access_region(VFU_REGION_WRITE, (struct vfu_access) { offset, region, 4 }, value);
+	access_region(VFU_REGION_WRITE, region, offset, 4, value);
 }
 
 static void map_file(int fd, u32 flags, u64 addr, u64 size, u64 offset)
@@ -155,14 +156,22 @@ void machine_connect_interrupts(u32 first, u32 count)
 	send_message(VFU_SET_IRQS, &set, sizeof(set), interrupt, count);
 }
 
+void reconnect_interrupts(struct input *input)
+{
+	u32 first = take_number(input);
+
+	machine_connect_interrupts(first, take_u8(input) % (2 * VFU_MAX_FDS));
+}
+
 /* Its header is sound, but its words are anything, and it may come in two pieces. */
 void send_any_message(struct input *input)
 {
-	u32 words[4 + 12] = { take_u8(input) << 16, 0, take_u8(input) & VFU_NO_REPLY };
+	u32 words[4 + 12] = { take_u8(input) % 16 << 16 };
 	u32 count = 4 + take_u8(input) % 13, size = 4 * count, cut = take_u8(input);
 	u8 fds = take_u8(input);
 
 	words[1] = size;
+	words[2] = fds & 0x20 ? VFU_NO_REPLY : 0;
 	for (u32 i = 4; i < count; i++)
 		words[i] = take_number(input);
 	cut = cut && cut < size ? cut : size;
@@ -183,13 +192,14 @@ void send_any_octets(struct input *input)
 
 void access_any_register(struct input *input)
 {
+	static const u8 usual[] = { WEFT_BAR_REGISTERS, VFIO_PCI_CONFIG_REGION_INDEX };
 	u8 choice = take_u8(input);
-	struct vfu_access access = { .region = choice % 16, .count = 4 };
+	bool odd = choice >= 0xc0;
+	u32 region = odd ? take_number(input) : usual[choice >> 1 & 1];
+	u64 offset = odd ? take_number(input) : take_u8(input) % 36 * 4;
+	u32 count = odd ? take_number(input) : 4;
 
-	access.offset = take_number(input);
-	if (choice & 0x40)
-		access.count = take_number(input);
-	access_region(choice & 0x80 ? VFU_REGION_READ : VFU_REGION_WRITE, access,
+	access_region(choice & 1 ? VFU_REGION_READ : VFU_REGION_WRITE, region, offset, count,
 		      take_number(input));
 }
 

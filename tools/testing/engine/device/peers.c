@@ -18,6 +18,7 @@
 static struct pair {
 	int near;			/* 0 if the pair is free */
 	int far;
+	bool listens;
 } pairs[MAX_SOCKETS];
 
 static struct pair *find_pair(int near)
@@ -82,6 +83,7 @@ int tcp_connect(int fd, const struct weft_address *remote)
 
 int tcp_listen(int fd)
 {
+	find_pair(fd)->listens = true;
 	return 0;
 }
 
@@ -125,6 +127,13 @@ void peers_finish(void)
 {
 	for (u32 i = 0; i < MAX_SOCKETS; i++)
 		assert(!pairs[i].near);
+}
+
+void peers_call(void)
+{
+	for (u32 i = 0; i < MAX_SOCKETS; i++)
+		if (pairs[i].near && pairs[i].listens)
+			send(pairs[i].far, "", 1, MSG_NOSIGNAL);
 }
 
 static int take_peer(struct input *input)

@@ -24,6 +24,7 @@ struct options options = {
 
 static u64 now_ms;
 static u32 last_random;
+static u32 starts_left;
 
 /* The Makefile gives the program these two for clock_gettime() and warnx(). */
 int fuzzed_clock(clockid_t clock, struct timespec *time)
@@ -54,17 +55,21 @@ static void limit_memory(struct input *input)
 	options.max_memory = choice ? BURST_ROOM + choice * 64 : AMPLE_MEMORY;
 }
 
-static void restart(struct input *input)
+/* It takes many messages, so the search is not rewarded for repeating it. */
+static void start_function(struct input *input)
 {
+	if (!starts_left)
+		return;
+	starts_left--;
 	last_random = 0;
-	bring_up(input);
+	bring_up();
 }
 
 static void (*const actions[])(struct input *input) = {
-	restart, connect_queue_pair, run_command, run_command, make_aperture, post_request,
-	post_receive, ring_any_doorbell, scribble, peer_sends, peer_forwards, peer_ends,
-	pass_time, limit_memory, map_pages, unmap_pages, cut_memory_short, access_any_register,
-	send_any_message, send_any_octets,
+	start_function, connect_queue_pair, open_stream, run_command, run_command, make_aperture,
+	post_request, post_receive, ring_any_doorbell, scribble, peer_sends, peer_forwards,
+	peer_ends, pass_time, limit_memory, map_pages, unmap_pages, cut_memory_short,
+	access_any_register, reconnect_interrupts, send_any_message, send_any_octets,
 };
 
 /* Under a limit of one octet more than the shared buffer, that octet must be free. */
@@ -89,7 +94,10 @@ int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 	}
 	options.max_memory = AMPLE_MEMORY;
 	last_random = 0;
+	starts_left = 2;
 	machine_start();
+	if (take_u8(&input) < 0xe0)
+		start_function(&input);
 
 	while (input.left && client_is_attached()) {
 		actions[take_u8(&input) % ARRAY_SIZE(actions)](&input);

@@ -10,7 +10,8 @@
 #include <linux/list.h>
 #include <linux/weft/pci.h>
 
-#define BUS_BITS		44
+/* With more, the mirror does not fit into a process that has an unlimited stack. */
+#define BUS_BITS		42
 #define BUS_SIZE		(1ULL << BUS_BITS)
 #define BUS_PAGE		4096
 /* Room for the largest ring, or for the extents of 64 GiB in single pages. */

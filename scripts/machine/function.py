@@ -12,6 +12,9 @@ from pathlib import Path
 from guest import DIES_WITH_US, TOP, Guest
 from wire import Wire, addresses, mac
 
+# A weft-rnic that takes longer to end counts as crashed.
+HANG_UP_S = 60
+
 
 def start_rnic(socket: Path, host: int, lies: int | None) -> subprocess.Popen[bytes]:
     program = "weft-rnic" if lies is None else "weft-rnic-liar"
@@ -43,9 +46,16 @@ class Function:
         guest.functions.append(" ".join([name, f"0000:00:{slot}", *addresses(host)]))
 
     def kill(self) -> None:
+        """SIGKILL can leave messages unread, and QEMU 11.1 then fails an assertion."""
         self.killed = not self.crashed()
-        self.process.kill()
-        self.process.wait()
+        self.process.terminate()
+        self.resume()
+        try:
+            self.process.wait(HANG_UP_S)
+        except subprocess.TimeoutExpired:
+            self.killed = False
+            self.process.kill()
+            self.process.wait()
 
     def pause(self) -> None:
         self.process.send_signal(signal.SIGSTOP)

@@ -145,6 +145,14 @@ bool client_is_attached(void)
 	return client.fd >= 0;
 }
 
+/* With input left unread, closing would give the client an error in place of an end of file. */
+void client_hang_up(void)
+{
+	shutdown(client.fd, SHUT_RDWR);
+	while (recv(client.fd, client.input, sizeof(client.input), MSG_DONTWAIT) > 0)
+		;
+}
+
 /* Leaves nothing of this client for the next. */
 void client_detach(void)
 {
@@ -154,6 +162,7 @@ void client_detach(void)
 	dma_unmap(0, BUS_SIZE);
 	interrupts_unassign();
 	close_fds(&client.fds);
+	client_hang_up();
 	close(client.fd);
 	task_cancel(&client.task);
 	client.fd = -1;

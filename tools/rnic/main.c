@@ -35,9 +35,11 @@ static void tune_heap(void)
 	mallopt(M_TRIM_THRESHOLD, 32 * BURST_ROOM);
 }
 
+/* The exit resets every connection. */
 static void quit(struct task *task)
 {
-	client_detach();
+	if (client_is_attached())
+		client_hang_up();
 	exit(0);
 }
 
@@ -52,6 +54,7 @@ static void watch_signals(void)
 	sigaddset(&endings, SIGTERM);
 	sigprocmask(SIG_BLOCK, &endings, NULL);
 	task_init(&task, quit);
+	task.urgent = true;
 	if (task_watch(&task, signalfd(-1, &endings, SFD_CLOEXEC), EPOLLIN))
 		err(1, "cannot watch for signals");
 }

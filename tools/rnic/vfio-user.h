@@ -102,6 +102,7 @@ int vfu_handle(struct vfu_message *message, struct vfu_fds *fds);
 struct task;
 void client_attach(int fd, struct task *when_gone);
 bool client_is_attached(void);
+void client_hang_up(void);
 void client_detach(void);
 
 /* server.c */

@@ -4,6 +4,7 @@
 import errno
 import os
 import re
+import signal
 import socket
 import struct
 import subprocess
@@ -20,6 +21,7 @@ from rnic_client import (
     PAGE,
     PATIENCE_S,
     Client,
+    Message,
     Opcode,
     Region,
     State,
@@ -371,3 +373,14 @@ def test_a_client_that_talks_nonsense_makes_way_for_the_next(client):
         second.start()
         assert second.run(Opcode.QUERY, 0) == Status.OK
         assert struct.unpack_from("<II", second.response, 8) == (1, 64)
+
+
+def test_sigterm_gives_a_busy_client_an_end_of_file_and_no_error(client):
+    pid = client.socket.getsockopt(socket.SOL_SOCKET, socket.SO_PEERCRED)
+    os.kill(pid, signal.SIGSTOP)
+    posted_doorbell = struct.pack("HHIIIQII4x", 0, Message.WRITE, 36, 16, 0, 0, Region.DOORBELLS, 4)
+    client.socket.sendall(posted_doorbell * 1000)
+    os.kill(pid, signal.SIGTERM)
+    os.kill(pid, signal.SIGCONT)
+    os.waitid(os.P_PID, pid, os.WEXITED | os.WNOWAIT)
+    assert client.socket.recv(1) == b""

@@ -62,7 +62,7 @@ endif
 	$(TOOLS) uninstall uninstall-rnic
 
 demo:
-	@scripts/vm $(if $(KERNEL),--kernel $(KERNEL)) -- tools/testing/demo
+	@scripts/vm --pci $(if $(KERNEL),--kernel $(KERNEL)) -- tools/testing/demo
 
 test:
 	@tools/testing/run $(if $(KERNEL),--kernel $(KERNEL)) $(if $(T),'$(T)')

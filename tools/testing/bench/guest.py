@@ -57,6 +57,25 @@ def verbs_bed(bed: Bed) -> Iterator[Runner]:
 
 
 @contextmanager
+def pci_bed(bed: Bed) -> Iterator[Runner]:
+    def run(row: Row, wrapper: Sequence[str]) -> jobs.Outcome:
+        assert isinstance(row.job, Verbs)
+        return jobs.run_verbs(row.job, server, client, wrapper)
+
+    with rig.function_and_nic("weft") as (client, server), rig.new_namespace("second"):
+        client.ns = "/proc/1/ns/net"
+        # In the first one's namespace, its address would be local and its network the same.
+        rig.sh("ip link set rnic1 netns second")
+        if bed.consumer == "function":
+            server = rig.Link("weft_pci1", "rnic1", "198.51.100.3", "second")
+            server.sh(f"ip address add {server.address}/24 dev rnic1; ip link set rnic1 up")
+        try:
+            yield run
+        finally:
+            rig.sh("ip -n second link set rnic1 netns 1")
+
+
+@contextmanager
 def storage_bed(bed: Bed) -> Iterator[Runner]:
     def run(row: Row, wrapper: Sequence[str]) -> jobs.Outcome:
         assert isinstance(row.job, Fio)
@@ -80,6 +99,9 @@ def kernel_bed(bed: Bed) -> Iterator[Runner]:
         yield run
 
 
+BEDS = {"": verbs_bed, Kverbs.consumer: kernel_bed, "function": pci_bed, "link": pci_bed}
+
+
 def report(key: str, bed: Bed, figure: Figure, profile: str = "") -> None:
     cell = {"key": key, "column": COLUMNS[bed.column], "figure": asdict(figure)}
     print(json.dumps(cell | {"profile": profile}), flush=True)
@@ -89,8 +111,7 @@ def measure(bed: Bed, rows: dict[str, Row], profile: bool) -> None:
     outcomes: dict[object, jobs.Outcome] = {}
     with ExitStack() as stack:
         try:
-            make = {"": verbs_bed, Kverbs.consumer: kernel_bed}.get(bed.consumer, storage_bed)
-            run = stack.enter_context(make(bed))
+            run = stack.enter_context(BEDS.get(bed.consumer, storage_bed)(bed))
         except FAILURES as error:
             for key in rows:
                 report(key, bed, Figure(error=str(error)))
@@ -113,7 +134,7 @@ def main() -> None:
 
     def bed_for(cell: list[str]) -> Bed:
         table, row = known[cell[0]]
-        consumer = row.job.consumer if isinstance(row.job, Fio | Kverbs) else ""
+        consumer = row.job.consumer if isinstance(row.job, Fio | Kverbs) else row.pci_peer
         return Bed(COLUMNS.index(cell[1]), consumer, table.mtu, tuple(row.settings.items()))
 
     rig.drop_unused_providers()

@@ -16,8 +16,9 @@ from dataclasses import asdict
 from pathlib import Path
 
 import chart
+import host_tcp
 import report
-from model import COLUMNS, Figure, Results, Table
+from model import COLUMNS, TCP, Figure, Results, Table
 from tables import TABLES
 
 HERE = Path(__file__).resolve().parent
@@ -86,11 +87,11 @@ def chosen_cells(tables: list[Table], options: argparse.Namespace) -> list[tuple
 
 
 def measure(
-    cells: list[tuple[str, str]], wall_clock: bool, options: argparse.Namespace
+    cells: list[tuple[str, str]], machine: Sequence[str], options: argparse.Namespace
 ) -> tuple[Results, bool]:
     """Boots one guest. Returns what it measured, and whether all went well."""
     command = [str(TOP / "scripts/vm"), "--kernel", options.kernel, "--memory", "3072"]
-    command += ["--timeout", str(options.timeout), *([] if wall_clock else ["--icount"]), "--"]
+    command += ["--timeout", str(options.timeout), *machine, "--"]
     command += ["env", f"PYTHONPATH={HERE.parent / 'guest'}", "python3", str(HERE / "guest.py")]
     command += [json.dumps({"cells": cells, "profile": options.profile})]
     results: Results = {}
@@ -113,7 +114,7 @@ def measure(
     return results, not failed and not guest.returncode
 
 
-def run_tables(tables: list[Table], wall_clock: bool, options: argparse.Namespace) -> bool:
+def run_tables(tables: list[Table], machine: Sequence[str], options: argparse.Namespace) -> bool:
     if not (cells := chosen_cells(tables, options)):
         return True
     shown: Results = {}
@@ -124,7 +125,9 @@ def run_tables(tables: list[Table], wall_clock: bool, options: argparse.Namespac
         # Should the guest fail, an old figure must not pass for the new one.
         for key, column in cells:
             shown.get(key, {}).pop(column, None)
-        results, success = measure(cells, wall_clock, options)
+        on_host = [cell for cell in cells if "--pci" in machine and cell[1] == TCP]
+        results, success = measure([c for c in cells if c not in on_host], machine, options)
+        results = merged(results, host_tcp.measure([key for key, _ in on_host]))
         save(options.kernel, results)
         shown = merged(shown, results)
     for table in tables:
@@ -154,8 +157,8 @@ def main() -> int:
     if not chosen_cells(tables, options):
         sys.exit("No cell matches those tables, rows and columns.")
     successes = [
-        run_tables([table for table in tables if table.wall_clock == kind], kind, options)
-        for kind in (False, True)
+        run_tables([table for table in tables if table.machine == machine], machine, options)
+        for machine in dict.fromkeys(table.machine for table in tables)
     ]
     return 0 if all(successes) else 1
 

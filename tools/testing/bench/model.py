@@ -83,6 +83,8 @@ class Row:
     figure: str = "operate"
     scale: float = 1
     settings: Mapping[str, int] = field(default_factory=dict)
+    # What a PCI function sends to: another "function", or a built-in "link".
+    pci_peer: str = ""
 
 
 @dataclass(frozen=True)
@@ -92,6 +94,13 @@ class Table:
     rows: Sequence[Row]
     mtu: int = 1500
     wall_clock: bool = False
+
+    @property
+    def machine(self) -> tuple[str, ...]:
+        """Its guest's options."""
+        if any(row.pci_peer for row in self.rows):
+            return "--pci", "--second-function"
+        return () if self.wall_clock else ("--icount",)
 
     def key(self, title: str) -> str:
         return f"{self.name}: {title}"

@@ -1,10 +1,12 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 """Judges results against the goals, and lays them out as text or reStructuredText."""
 
-from model import COLUMNS, KIB, STOCK, TUNED, WEFT, Cheaper, Goal, Results, Row, Table, Within
+from model import COLUMNS, KIB, STOCK, TCP, TUNED, WEFT, Cheaper, Goal, Results, Row, Table, Within
 
 COLUMN_NAMES = dict(zip(COLUMNS, ("weft", "stock siw", "siw-gso-crc", "plain TCP"), strict=True))
-PEER_NAMES: dict[tuple[str, ...], str] = {(STOCK,): " stock", (TUNED,): " gso-crc"}
+PEER_NAMES: dict[tuple[str, ...], str] = {
+    (STOCK,): " stock", (TUNED,): " gso-crc", (TCP,): " TCP",
+}
 RST_HEADER = """\
 .. SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 .. Written by tools/testing/bench/run --manual.

@@ -63,12 +63,13 @@ long free_bytes(void)
 	return total * getpagesize();
 }
 
+/* By the name that "ip netns" gave it, or by a path. */
 void enter_netns(const char *name)
 {
 	char path[PATH_MAX];
 	int fd;
 
-	snprintf(path, sizeof(path), "/run/netns/%s", name);
+	snprintf(path, sizeof(path), "%s%s", name[0] == '/' ? "" : "/run/netns/", name);
 	fd = open(path, O_RDONLY);
 	check(fd < 0 ? -1 : setns(fd, CLONE_NEWNET), path);
 	close(fd);

@@ -217,6 +217,17 @@ def perftest_rows() -> Iterator[Row]:
         yield Row(f"{job.tool} 64 B, median", job, [stock(1)], RDMA)
 
 
+def pci_rows() -> Iterator[Row]:
+    for peer, name in ("function", "function to function"), ("link", "function to built-in"):
+        between_functions = peer == "function"
+        goals = [Cheaper(0.5, (TCP,))] * between_functions
+        bulk = traffic("write", MIB, *goals, note=name, ops=256 if between_functions else 16)
+        cpus = replace(bulk, title="Guest CPUs busy with that " + peer, figure="cpus", goals=[])
+        for row in bulk, cpus, traffic("echo", 64, note=name):
+            columns = (WEFT, TCP) if between_functions and row is not cpus else ONLY_WEFT
+            yield replace(row, columns=columns, pci_peer=peer)
+
+
 TABLES = (
     Table("verbs", "Verbs at MTU 1500", [*main_rows()]),
     Table("jumbo", "Verbs at MTU 9000", [*jumbo_rows()], mtu=9000),
@@ -233,4 +244,5 @@ TABLES = (
     Table("clock-verbs", "Verbs on two CPUs", [*clock_rows()], wall_clock=True),
     Table("clock-perftest", "perftest on two CPUs", [*perftest_rows()], wall_clock=True),
     Table("clock-fio", "Storage on two CPUs", [*fio_bulk_rows(stock(2))], wall_clock=True),
+    Table("pci", "PCI functions, and TCP between host programs", [*pci_rows()], wall_clock=True),
 )

@@ -7,7 +7,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import ExitStack, contextmanager, nullcontext, suppress
+from contextlib import AbstractContextManager, ExitStack, contextmanager, nullcontext, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -276,12 +276,8 @@ def _device_name(driver: str, number: int) -> str:
 
 
 @contextmanager
-def local_link(driver: str = "weft", address: str = "10.1.0.1", mtu: int = 1500) -> Iterator[Link]:
+def dummy_link(driver: str = "weft", address: str = "10.1.0.1", mtu: int = 1500) -> Iterator[Link]:
     """A link for both ends of a connection, in the initial namespace. Traffic crosses lo."""
-    if PCI and driver == "weft":
-        with Function() as function:
-            yield function
-        return
     link = Link(_device_name(driver, 0), "local0", address, None, driver)
     with ExitStack() as stack:
         stack.callback(sh, "ip link set lo mtu 65536")
@@ -289,6 +285,11 @@ def local_link(driver: str = "weft", address: str = "10.1.0.1", mtu: int = 1500)
         stack.callback(_remove_interface, link)
         _bring_up(link, mtu)
         yield stack.enter_context(link)
+
+
+def local_link(driver: str = "weft", mtu: int = 1500) -> AbstractContextManager[Link]:
+    """That, or the function if the guest has one."""
+    return Function() if PCI and driver == "weft" else dummy_link(driver, mtu=mtu)
 
 
 @contextmanager

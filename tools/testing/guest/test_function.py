@@ -23,19 +23,12 @@ from verbs_abi import Async, Cm, Status, call, create, invoke
 
 pytestmark = pytest.mark.kernels("6.12-pci", "debug-pci")
 
+HOME = "/proc/1/ns/net"  # where the function is
 RNIC_LOST = 0x30208
 PCI_COMMAND, BUS_MASTER = 4, 4
 MAP_FIXED = 0x10
 LIAR_ROUNDS = 4
 LIAR_CASES = ("time_send {} 3000 400", "time_read {} 3000 400", "srq {}", "atomics {}")
-
-
-@pytest.fixture
-def home():
-    """A name for the initial network namespace, where the function is."""
-    rig.sh("ip netns attach home 1")
-    yield "home"
-    rig.sh("ip netns delete home")
 
 
 @pytest.fixture
@@ -84,9 +77,9 @@ def test_each_cpu_has_a_vector(link):
 
 
 @pytest.mark.kernels("6.12-pci")
-def test_a_stream_takes_at_most_an_interrupt_for_eight_completions(pair, home):
+def test_a_stream_takes_at_most_an_interrupt_for_eight_completions(pair):
     function, nic = pair
-    nic.sh(f"weft-bench write {nic.address} {home} size=64 signal_each=1 ops=4096 time_ms=0")
+    nic.sh(f"weft-bench write {nic.address} {HOME} size=64 signal_each=1 ops=4096 time_ms=0")
     # With its headers, and those of a rare split, a Write takes under 90 octets.
     writes = function.counters()["tx_bytes"] // 90
     assert writes >= 4096
@@ -245,13 +238,13 @@ def test_nfs_resumes_after_a_function_reset(pair):
 
 @pytest.mark.kernels("debug-liar")
 @pytest.mark.timeout(300)
-def test_the_driver_survives_a_function_that_lies(link, home, kernel_log):
+def test_the_driver_survives_a_function_that_lies(link, kernel_log):
     """Consumers may fail or wait. None may outlast the function, or upset the kernel's checks."""
     rig.sh("modprobe weft_kverbs patience_s=1")
     for number in itertools.count():
         commands = [
             f"echo {LIAR_CASES[number % len(LIAR_CASES)].format(link.address)} >{kverbs.CONTROL}",
-            f"weft-bench send {link.address} {home} size=200 signal_each=1 ops=256 time_ms=0",
+            f"weft-bench send {link.address} {HOME} size=200 signal_each=1 ops=256 time_ms=0",
         ]
         with contextlib.ExitStack() as stack:
             consumers = [stack.enter_context(rig.background(command)) for command in commands]

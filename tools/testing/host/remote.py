@@ -43,13 +43,13 @@ class Remote:
 
 
 @contextmanager
-def two_guests(kernel: str) -> Iterator[tuple[Remote, Remote]]:
-    """Yields 192.0.2.1 and 192.0.2.2. A warning from either kernel fails the test."""
+def two_guests(kernel: str, *machine: str) -> Iterator[tuple[Remote, Remote]]:
+    """Yields the first guest and its peer. A warning from either kernel fails the test."""
     with tempfile.TemporaryDirectory() as share:
         first, second = Path(share, "1"), Path(share, "2")
         first.mkdir()
         second.mkdir()
-        options = ["--kernel", kernel, "--share", share, "--timeout", str(LIFETIME_S)]
+        options = ["--kernel", kernel, "--share", share, "--timeout", str(LIFETIME_S), *machine]
         commands = ["--peer", SERVE.format(second), "--", "bash", "-c", SERVE.format(first)]
         with subprocess.Popen([TOP / "scripts/vm", *options, *commands]) as vm:
             try:

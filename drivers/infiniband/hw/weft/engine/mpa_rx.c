@@ -8,6 +8,8 @@
 
 #define MPA_STAGE_MIN		2048
 #define MPA_STAGE_MAX		mpa_fpdu_size(0xffff, 0)
+/* Bounds the looking ahead that a peer can waste, by breaking each train off. */
+#define MPA_TRAIN_MAX		48
 
 static __always_inline bool mpa_markers_agree(const u8 *fpdu, u32 size, u32 first_marker)
 {
@@ -161,7 +163,7 @@ static noinline size_t mpa_take_train(struct weng_qp *qp, const u8 *data, size_t
 	const u8 *fpdu = data, *end;
 
 	train.stride = mpa_measure(data, len, WENG_NO_HOLE, &train.length);
-	train.count = len / train.stride;
+	train.count = min_t(size_t, len / train.stride, MPA_TRAIN_MAX);
 	weng_ddp_predict_train(qp, &train);
 
 	end = data + (size_t)train.count * train.stride;

@@ -77,7 +77,7 @@ static __always_inline u32 mpa_fill(struct weng_qp *qp, struct weng_burst *burst
 {
 	const u32 segment = max_t(u32, burst->mss & ~3U, MPA_MIN_SEGMENT);
 	const u32 mulpdu = mpa_mulpdu(burst->mss, markers);
-	const bool one_per_segment = !markers && mpa_fpdu_size(mulpdu, WENG_NO_HOLE) == segment;
+	const bool one_per_segment = !markers && MPA_LENGTH_LEN + mulpdu + MPA_CRC_LEN == segment;
 	u32 space = min(segment, burst->room & ~3U), fpdus = 0;
 	/* Another segment may start up to here. */
 	const u8 *last_start = burst->buffer + (segment == burst->mss ? burst->room - space : 0);

@@ -35,6 +35,16 @@ bool case_inline(struct rig *rig)
 	       holds(!memcmp(b->buffer, "on the stack", sizeof(text)));
 }
 
+static bool immediate_arrives(struct rig *rig, struct ib_send_wr *wr, u32 receive_len, u32 byte_len)
+{
+	struct end *a = &rig->a, *b = &rig->b;
+
+	return holds(!post_recv(b, local(b, 0, receive_len))) && holds(!post(a, wr)) &&
+	       succeeds(a, IB_WC_RDMA_WRITE) && succeeds(b, IB_WC_RECV_RDMA_WITH_IMM) &&
+	       holds(b->wc.wc_flags == IB_WC_WITH_IMM && b->wc.ex.imm_data == wr->ex.imm_data) &&
+	       holds(b->wc.byte_len == byte_len && !memcmp(a->buffer, b->buffer, LENGTH));
+}
+
 bool case_write_immediate(struct rig *rig)
 {
 	struct ib_mr *mr = connect_and_expose(rig);
@@ -51,10 +61,8 @@ bool case_write_immediate(struct rig *rig)
 	sges[1] = local(a, 7, LENGTH - 7);
 	wr.remote_addr = mr->iova;
 	wr.rkey = mr->rkey;
-	return holds(!post_recv(b, local(b, 0, 0))) && holds(!post(a, &wr.wr)) &&
-	       succeeds(a, IB_WC_RDMA_WRITE) && succeeds(b, IB_WC_RECV_RDMA_WITH_IMM) &&
-	       holds(b->wc.wc_flags == IB_WC_WITH_IMM && b->wc.ex.imm_data == wr.wr.ex.imm_data) &&
-	       holds(b->wc.byte_len == LENGTH && !memcmp(a->buffer, b->buffer, LENGTH));
+	return immediate_arrives(rig, &wr.wr, LENGTH + 1, LENGTH) &&
+	       immediate_arrives(rig, &wr.wr, 5, 5) && immediate_arrives(rig, &wr.wr, 0, 0);
 }
 
 /* Whether an atomic fetches what was in the region, and leaves @after. */

@@ -143,7 +143,7 @@ static bool rq_may_complete(const struct weft_rq *rq, const struct weft_cq_entry
 }
 
 /* Called with interrupts off. Returns false unless @cqe fits a posted receive. */
-bool weft_rq_release(struct weft_qp *qp, const struct weft_cq_entry *cqe, u64 *wr_id)
+bool weft_rq_release(struct weft_qp *qp, struct weft_cq_entry *cqe, u64 *wr_id)
 {
 	struct weft_rq *rq = qp->ibqp.srq ? &to_weft_srq(qp->ibqp.srq)->rq : &qp->rq;
 	u32 tag = le32_to_cpu(cqe->tag);
@@ -152,6 +152,8 @@ bool weft_rq_release(struct weft_qp *qp, const struct weft_cq_entry *cqe, u64 *w
 	spin_lock(&rq->lock);
 	fits = rq_may_complete(rq, cqe, qp->ibqp.srq);
 	if (fits) {
+		/* NFS takes any receive's length for data in its buffer, whatever the opcode. */
+		cqe->length = cpu_to_le32(min(le32_to_cpu(cqe->length), rq->tags[tag].length));
 		*wr_id = rq->tags[tag].wr_id;
 		rq->tags[tag].next_free = rq->first_free;
 		rq->first_free = tag;

@@ -359,7 +359,7 @@ int weft_rq_init(struct weft_rq *rq, u32 max_wr, u32 max_sge, bool is_user);
 void weft_rq_forget(struct weft_rq *rq);
 void weft_rq_cleanup(struct weft_rq *rq);
 bool weft_rq_oldest(struct weft_rq *rq, __le32 *tag);
-bool weft_rq_release(struct weft_qp *qp, const struct weft_cq_entry *cqe, u64 *wr_id);
+bool weft_rq_release(struct weft_qp *qp, struct weft_cq_entry *cqe, u64 *wr_id);
 void weft_srq_limit_reached(struct weft_srq *srq);
 void weft_sges_fill(struct weft_sge *to, const struct ib_sge *from, u32 count);
 

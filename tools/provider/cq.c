@@ -46,8 +46,11 @@ static bool find_request(struct weft_cq *cq, const struct weft_cq_entry *cqe, ui
 	if (!qp || cqe->opcode >= WEFT_OP_COUNT || cqe->status >= WEFT_WC_STATUS_COUNT)
 		return false;
 	if (cqe->opcode >= WEFT_OP_RECEIVE)
-		return weft_rq_release_tag(qp, tag, wr_id);
+		return qp->ibv.qp.recv_cq == &cq->ibv.cq && weft_rq_release_tag(qp, tag, wr_id);
 
+	if (qp->ibv.qp.send_cq != &cq->ibv.cq ||
+	    tag - qp->sq.polled >= weft_ring_load(&qp->sq.ring.header->producer) - qp->sq.polled)
+		return false;
 	*wr_id = qp->sq.wr_ids[tag & (qp->sq.ring.depth - 1)];
 	__atomic_store_n(&qp->sq.polled, tag + 1, __ATOMIC_RELEASE);
 	return true;
@@ -107,11 +110,19 @@ static __attribute__((cold)) int cq_flush(struct weft_cq *cq, int wanted, struct
 	return polled;
 }
 
+/* Where the entries end. An index that cannot be true shows none. */
+static uint32_t cq_producer(const struct weft_cq *cq)
+{
+	uint32_t producer = weft_ring_load(&cq->ring.header->producer);
+
+	return producer - cq->consumer <= cq->ring.depth ? producer : cq->consumer;
+}
+
 /* Called with the lock held. */
 static int cq_take(struct weft_cq *cq, int wanted, struct ibv_wc *wc)
 {
 	bool lost = weft_ring_load(&cq->ring.header->flags) & WEFT_RING_LOST;
-	uint32_t producer = weft_ring_load(&cq->ring.header->producer);
+	uint32_t producer = cq_producer(cq);
 	int polled = 0;
 
 	while (polled < wanted && cq->consumer != producer) {
@@ -170,7 +181,7 @@ void weft_cq_purge(struct weft_cq *cq, struct weft_qp *qp)
 	uint32_t freed = 0;
 
 	pthread_spin_lock(&cq->lock);
-	for (uint32_t i = weft_ring_load(&cq->ring.header->producer); i-- != cq->consumer;) {
+	for (uint32_t i = cq_producer(cq); i-- != cq->consumer;) {
 		const struct weft_cq_entry *cqe = weft_ring_entry(&cq->ring, i);
 		uint64_t wr_id;
 

@@ -196,7 +196,7 @@ def test_a_function_that_forgot_everything_is_flushed_and_comes_back(make_pair, 
 @pytest.mark.own_guest
 @pytest.mark.kernels("6.12-pci")
 def test_a_function_that_hangs_is_given_up(stage_on_a_fresh_function, kernel_log, cleanup):
-    cleanup.callback(rig.sh, "rnic-control continue")
+    cleanup.callback(rig.sh, "rnic-control kill")
     check_all_is_flushed_after(lambda: rig.sh("rnic-control stop"), stage_on_a_fresh_function)
     assert "the RNIC has failed" in kernel_log.read()
 

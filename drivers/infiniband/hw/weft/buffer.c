@@ -67,8 +67,8 @@ struct weft_buffer *weft_buffer_create(struct weft_device *dev, size_t size,
 	if (!buffer)
 		return NULL;
 	buffer->mappable = udata;
-	/* No cache line is shared with what a device is not to touch. */
-	buffer->size = ALIGN(size, udata ? PAGE_SIZE : SMP_CACHE_BYTES);
+	/* A process, or a device behind an IOMMU, can touch all of a page that it is given. */
+	buffer->size = udata || dev->ibdev.dev.parent ? PAGE_ALIGN(size) : size;
 	if (!buffer_alloc(dev, buffer) || dev->binding->map(dev, buffer)) {
 		buffer_free(dev, buffer);
 		return NULL;

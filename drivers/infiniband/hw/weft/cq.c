@@ -2,7 +2,25 @@
 /* Completion queues: their rings and their events. */
 #include "weft.h"
 
-/* Gives the CQ a new ring, by creating or resizing it. The old buffer is the caller's. */
+/* Leaves in @buffer whichever of the old and the new one is not in use. */
+static int cq_switch_ring(struct weft_cq *cq, enum weft_command_opcode opcode,
+			  struct weft_command *cmd, const struct weft_ring *ring,
+			  struct weft_buffer **buffer)
+{
+	int err;
+
+	mutex_lock(&cq->resize_mutex);
+	err = weft_exec(to_weft(cq->ibcq.device), opcode, cq->id, cmd, NULL);
+	if (!err) {
+		swap(cq->buffer, *buffer);
+		cq->ring = *ring;
+		cq->ibcq.cqe = ring->depth;
+	}
+	mutex_unlock(&cq->resize_mutex);
+	return err;
+}
+
+/* Gives the CQ a new ring, by creating or resizing it. */
 static int cq_set_ring(struct weft_cq *cq, enum weft_command_opcode opcode, u32 entries,
 		       struct ib_udata *udata)
 {
@@ -22,17 +40,10 @@ static int cq_set_ring(struct weft_cq *cq, enum weft_command_opcode opcode, u32 
 		return -ENOMEM;
 	weft_ring_place(&ring, buffer, 0, &cmd.queue.ring, &reply.ring);
 
-	err = weft_udata_reply(udata, &reply, sizeof(reply));
-	if (!err)
-		err = weft_exec(dev, opcode, cq->id, &cmd, NULL);
-	if (err) {
-		weft_buffer_destroy(dev, buffer);
-		return err;
-	}
-	cq->buffer = buffer;
-	cq->ring = ring;
-	cq->ibcq.cqe = ring.depth;
-	return 0;
+	err = weft_udata_reply(udata, &reply, sizeof(reply)) ?:
+	      cq_switch_ring(cq, opcode, &cmd, &ring, &buffer);
+	weft_buffer_destroy(dev, buffer);
+	return err;
 }
 
 static int weft_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr,
@@ -66,21 +77,9 @@ static int weft_create_cq(struct ib_cq *ibcq, const struct ib_cq_init_attr *attr
 /* The provider keeps its pollers out while the RNIC moves the entries. */
 static int weft_resize_user_cq(struct ib_cq *ibcq, weft_cqe_t entries, struct ib_udata *udata)
 {
-	struct weft_cq *cq = to_weft_cq(ibcq);
-	struct weft_buffer *old;
-	int err;
-
 	if (!udata)
 		return -EOPNOTSUPP;
-
-	mutex_lock(&cq->resize_mutex);
-	old = cq->buffer;
-	err = cq_set_ring(cq, WEFT_CMD_RESIZE_CQ, entries, udata);
-	mutex_unlock(&cq->resize_mutex);
-
-	if (!err)
-		weft_buffer_destroy(to_weft(ibcq->device), old);
-	return err;
+	return cq_set_ring(to_weft_cq(ibcq), WEFT_CMD_RESIZE_CQ, entries, udata);
 }
 
 static int weft_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
@@ -90,6 +89,9 @@ static int weft_destroy_cq(struct ib_cq *ibcq, struct ib_udata *udata)
 
 	weft_exec(dev, WEFT_CMD_DESTROY_CQ, cq->id, NULL, NULL);
 	weft_table_recycle(dev, &dev->cqs, cq->id, cq->vector);
+	/* The core has cancelled this already, but a late event may have queued it again. */
+	if (ibcq->poll_ctx == IB_POLL_WORKQUEUE || ibcq->poll_ctx == IB_POLL_UNBOUND_WORKQUEUE)
+		cancel_work_sync(&ibcq->work);
 	/* If the device is being removed, a process may go on polling its mapping. */
 	weft_ring_store(&cq->ring.header->flags, WEFT_RING_LOST);
 	weft_buffer_destroy(dev, cq->buffer);

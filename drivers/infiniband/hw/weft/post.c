@@ -163,7 +163,9 @@ int weft_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 	unsigned long flags;
 	int err = 0;
 
-	if (unlikely(!(weft_ring_load(&sq->ring.header->flags) & WEFT_RING_OPEN))) {
+	/* An RNIC that has just died leaves the ring closed, and a drain must still work. */
+	if (unlikely(!(weft_ring_load(&sq->ring.header->flags) & WEFT_RING_OPEN)) &&
+	    READ_ONCE(to_weft_qp(ibqp)->state) != IB_QPS_ERR) {
 		*bad_wr = wr;
 		return -EINVAL;
 	}

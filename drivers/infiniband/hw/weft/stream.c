@@ -138,7 +138,7 @@ int weft_stream_attach(struct weft_conn *conn, const struct weft_mpa_terms *term
 	qp->peer = conn->remote;
 	err = weft_exec(conn->task.dev, WEFT_CMD_ATTACH, conn->id, &cmd, NULL);
 	if (err)
-		return err;
+		return err == -EAGAIN ? -EIO : err;
 
 	conn->has_stream = false;
 	qp->terms = *terms;

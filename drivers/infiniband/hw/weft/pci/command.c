@@ -70,8 +70,11 @@ static const char *command_run(struct weft_adapter *adapter, const struct weft_c
 			   COMMAND_TIMEOUT);
 
 	due = responses_due(adapter);
-	if (due)
+	if (due) {
+		/* Should the function wake up, it is not to act on what has been given up. */
+		weft_ring_store(&rings->commands.producer, adapter->commands_sent - 1);
 		return due == 1 ? "a command timed out" : "it answered a command out of turn";
+	}
 	*resp = rings->response;
 	barrier();
 	return NULL;

@@ -19,8 +19,7 @@ static void listener_announce(struct task *task)
 {
 	struct listener *listener = container_of(task, struct listener, task);
 
-	weng_source_post(&listener->events, WEFT_EVENT_LISTENER);
-	weng_eq_flush(listener->events.eq);
+	weng_source_raise(&listener->events, WEFT_EVENT_LISTENER);
 }
 
 static int listener_add_socket(struct listener *listener, const struct weft_address *local, u8 tos)
@@ -45,7 +44,7 @@ int listener_create(u32 id, const struct weft_cmd_open *open)
 	if (!listener)
 		return -ENOMEM;
 	task_init(&listener->task, listener_announce);
-	err = weng_source_init(&function.eng, &listener->events, ASYNC_VECTOR, id) ?:
+	err = weng_source_init(&function.eng, &listener->events, WEFT_ASYNC_VECTOR, id) ?:
 	      xa_insert(&listeners, id, listener, GFP_KERNEL);
 	if (err) {
 		kfree(listener);

@@ -7,9 +7,6 @@
 #include "loop.h"
 #include "options.h"
 
-/* Events other than a CQ's go to this vector. */
-#define ASYNC_VECTOR	0
-
 /* A TCP connection: the driver's at first, then a queue pair's, and at last nobody's. */
 struct stream {
 	struct task task;		/* its owner sets what this runs */

@@ -16,7 +16,7 @@ struct stream *stream_create(int fd, u32 id, void (*run)(struct task *task))
 {
 	struct stream *stream = kzalloc(sizeof(*stream), GFP_KERNEL);
 
-	if (!stream || weng_source_init(&function.eng, &stream->events, ASYNC_VECTOR, id) ||
+	if (!stream || weng_source_init(&function.eng, &stream->events, WEFT_ASYNC_VECTOR, id) ||
 	    task_watch(&stream->task, fd, STREAM_EVENTS)) {
 		kfree(stream);
 		tcp_abort(fd);

@@ -12,8 +12,7 @@ static void stream_announce(struct task *task)
 	struct stream *stream = container_of(task, struct stream, task);
 
 	stream_note_failure(stream);
-	weng_source_post(&stream->events, WEFT_EVENT_STREAM);
-	weng_eq_flush(stream->events.eq);
+	weng_source_raise(&stream->events, WEFT_EVENT_STREAM);
 }
 
 /* Takes over the socket, also if it fails. */

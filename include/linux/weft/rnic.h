@@ -249,6 +249,9 @@ struct weft_response {
 	};
 };
 
+/* Events other than a CQ's come on this vector. */
+#define WEFT_ASYNC_VECTOR	0
+
 /* An object's pending events are reported in this order. */
 enum weft_event_type {
 	WEFT_EVENT_CQ_COMPLETION,

@@ -19,9 +19,6 @@
 #include "compat.h"
 #include "startup.h"
 
-/* Events other than a CQ's come on this vector. */
-#define WEFT_ASYNC_VECTOR	0
-
 #define WEFT_RDMA_DRIVER	((enum rdma_driver_id)WEFT_DRIVER_ID)
 
 struct weft_conn;

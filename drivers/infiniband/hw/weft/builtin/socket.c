@@ -106,14 +106,12 @@ static void stream_changed(struct sock *sk)
 
 	if (!stream)
 		return;
-	if (stream->runner) {
+	if (stream->runner)
 		weng_env_wake(&stream->runner->qp);
-	} else if (stream->lingering) {
+	else if (stream->lingering)
 		mod_delayed_work(weft_kernel_wq, &stream->linger_work, 0);
-	} else {
-		weng_source_post(&stream->events, WEFT_EVENT_STREAM);
-		weng_eq_flush(stream->events.eq);
-	}
+	else
+		weng_source_raise(&stream->events, WEFT_EVENT_STREAM);
 }
 
 static void stream_data_ready(struct sock *sk)

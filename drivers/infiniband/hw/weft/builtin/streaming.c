@@ -20,10 +20,8 @@ static void port_data_ready(struct sock *sk)
 	read_lock_bh(&sk->sk_callback_lock);
 	port = sk->sk_state == TCP_LISTEN ?
 	       (void *)((uintptr_t)sk->sk_user_data & SK_USER_DATA_PTRMASK) : NULL;
-	if (port) {
-		weng_source_post(&port->events, WEFT_EVENT_LISTENER);
-		weng_eq_flush(port->events.eq);
-	}
+	if (port)
+		weng_source_raise(&port->events, WEFT_EVENT_LISTENER);
 	read_unlock_bh(&sk->sk_callback_lock);
 }
 

@@ -322,6 +322,13 @@ static inline void weng_eq_flush(struct weng_eq *eq)
 		weng_eq_deliver(eq);
 }
 
+/* For a host's own objects, whose events come one at a time. */
+static inline void weng_source_raise(struct weng_source *source, enum weft_event_type type)
+{
+	weng_source_post(source, type);
+	weng_eq_flush(source->eq);
+}
+
 static inline bool weng_qp_stopped(const struct weng_qp *qp)
 {
 	return READ_ONCE(qp->state) == WENG_QP_STOPPED;

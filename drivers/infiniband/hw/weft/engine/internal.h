@@ -5,9 +5,6 @@
 
 #include "access.h"
 
-/* Events other than a CQ's go to this vector. */
-#define WENG_ASYNC_VECTOR	0
-
 /* Adapters refuse STag 0 in an empty message, though nothing is accessed. */
 #define WENG_EMPTY_STAG		1
 

@@ -51,7 +51,7 @@ int weng_qp_create(struct weng *eng, u32 id, const struct weft_cmd_create_qp *cm
 
 	err = qp_find_queues(qp, cmd);
 	if (!err)
-		err = weng_source_init(eng, &qp->events, WENG_ASYNC_VECTOR, id);
+		err = weng_source_init(eng, &qp->events, WEFT_ASYNC_VECTOR, id);
 	if (!err)
 		err = xa_insert(&eng->qps, id, qp, GFP_KERNEL);
 	if (err) {

@@ -23,7 +23,7 @@ int weng_srq_create(struct weng *eng, u32 id, const struct weft_cmd_queue *cmd)
 
 	err = weng_rq_init(eng, &srq->rq, &cmd->ring, le64_to_cpu(cmd->pd));
 	if (!err)
-		err = weng_source_init(eng, &srq->events, WENG_ASYNC_VECTOR, id);
+		err = weng_source_init(eng, &srq->events, WEFT_ASYNC_VECTOR, id);
 	if (!err)
 		err = xa_insert(&eng->srqs, id, srq, GFP_KERNEL);
 	if (err)

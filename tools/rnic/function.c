@@ -54,7 +54,7 @@ void function_stop(void)
 	function.state = WEFT_FUNCTION_IDLE;
 }
 
-/* Never called from within the engine. The interrupt has the driver look at the state. */
+/* Never called from within the engine. */
 void function_fail(const char *why)
 {
 	static u64 quiet_until_ms;
@@ -65,9 +65,6 @@ void function_fail(const char *why)
 	}
 	function_stop();
 	function.state = WEFT_FUNCTION_FAILED;
-	if (config_is_bus_master())
-		interrupt_raise(WEFT_MSIX_RESPONSES);
-	interrupts_deliver();
 }
 
 /* A fault strikes deep in the engine, so this is where it takes effect. */

@@ -7,6 +7,8 @@ import pytest
 
 import rig
 
+pytestmark = pytest.mark.builtin_only
+
 CASES = (
     "write size=5000 offset=13 sges=3 connections=3",
     "read size=5000",

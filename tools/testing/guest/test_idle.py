@@ -9,6 +9,8 @@ from pathlib import Path
 
 from stage import MAX_READS
 
+pytestmark = pytest.mark.builtin_only
+
 TRACING = Path("/sys/kernel/tracing")
 PAIRS = 10
 # The responder looks back at its wait for the RTR once, when that deadline has passed.

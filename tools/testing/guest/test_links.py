@@ -10,6 +10,8 @@ import programs
 import rig
 from programs import try_rping
 
+pytestmark = pytest.mark.builtin_only
+
 VLAN = "ip link add top link {0} type vlan id 7"
 MASTER = "ip link add top type %s; ip link set {0} down; ip link set {0} master top"
 # How to stack an interface `top` on a veth, and whether the link goes on the veth below.

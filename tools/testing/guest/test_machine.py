@@ -7,7 +7,7 @@ import pytest
 
 import rig
 
-pytestmark = pytest.mark.kernels("6.12", "7.3", "debug")
+pytestmark = [pytest.mark.kernels("6.12", "7.3", "debug"), pytest.mark.builtin_only]
 
 
 def rping(server, client):

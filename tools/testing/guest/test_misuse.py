@@ -65,6 +65,7 @@ def test_loopback_connect_stays_in_its_namespace(stage):
             assert not private.accept()
 
 
+@pytest.mark.builtin_only
 def test_interface_leaves_a_dying_namespace_while_a_stream_lingers():
     for _ in range(3):
         rig.sh("ip netns add doomed")

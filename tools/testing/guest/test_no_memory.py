@@ -129,6 +129,7 @@ def ask_for_link(sock, link):
 
 
 @pytest.mark.timeout(200)
+@pytest.mark.builtin_only
 def test_each_allocation_of_a_new_link_may_fail(link):
     outcomes = set()
     # Beyond weft's own come the RDMA core's, several for each file in sysfs.

@@ -13,6 +13,8 @@ import programs
 import rig
 from programs import RPING_PORT, rping_server, try_rping
 
+pytestmark = pytest.mark.builtin_only
+
 
 @pytest.fixture
 def iwpmd(link, cleanup):

@@ -13,7 +13,7 @@ import programs
 import rig
 import storage
 
-pytestmark = pytest.mark.kernels("6.12", "debug")
+pytestmark = [pytest.mark.kernels("6.12", "debug"), pytest.mark.builtin_only]
 
 REMOVALS = {
     "link": "rdma link delete {0.name}",

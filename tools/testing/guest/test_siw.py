@@ -7,6 +7,8 @@ import programs
 import rig
 import storage
 
+pytestmark = pytest.mark.builtin_only
+
 
 @pytest.fixture(scope="module")
 def links():

@@ -194,6 +194,7 @@ def test_wait_ends_at_its_limit(waits, wait):
 
 
 @pytest.mark.parametrize("state", ["syn-sent", "established"])
+@pytest.mark.builtin_only
 def test_caller_of_a_silent_host_can_be_killed(stage, state):
     if state == "syn-sent":
         deafen(stage.server)

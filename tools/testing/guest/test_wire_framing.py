@@ -195,6 +195,7 @@ def test_mulpdu_has_a_floor_above_a_tiny_mss(stage):
 
 
 @rows("MPA-9")
+@pytest.mark.builtin_only
 def test_mulpdu_follows_the_path_and_stays_below_the_ceiling(stage):
     stage.set_mtu(65535)
     # TCP uses no more than half of the peer's largest window for a segment.

@@ -189,6 +189,7 @@ def test_adapter_without_atomics(stage):
 
 
 @rows("PEER-11")
+@pytest.mark.builtin_only
 def test_qedrs_small_mss_on_a_jumbo_link(stage):
     stage.set_mtu(9000)
     stage.socket_options.append((socket.IPPROTO_TCP, socket.TCP_MAXSEG, 4120))

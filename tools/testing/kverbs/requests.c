@@ -48,7 +48,7 @@ static bool immediate_arrives(struct rig *rig, struct ib_send_wr *wr, u32 receiv
 bool case_write_immediate(struct rig *rig)
 {
 	struct ib_mr *mr = connect_and_expose(rig);
-	struct end *a = &rig->a, *b = &rig->b;
+	struct end *a = &rig->a;
 	struct ib_sge sges[2];
 	struct ib_rdma_wr wr = {
 		.wr = { .opcode = IB_WR_RDMA_WRITE_WITH_IMM, .send_flags = IB_SEND_SIGNALED,

@@ -24,7 +24,8 @@ static void *alloc_mappable(size_t size, gfp_t gfp)
 
 	if (get_order(size) <= PAGE_ALLOC_COSTLY_ORDER)
 		pages = alloc_pages_exact(size, gfp | __GFP_NORETRY);
-	return pages ?: __vmalloc(size, gfp);
+	/* A process that asks for too much is refused, and nobody is killed for it. */
+	return pages ?: __vmalloc(size, gfp | __GFP_RETRY_MAYFAIL);
 }
 
 /* Whether or not this fails, buffer_free() follows. */

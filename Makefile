@@ -10,6 +10,7 @@ In the test machine, which builds itself:
   make demo                        storage over weft, in a guest
   make test [T=WORD] [KERNEL=K]    all tests, or those whose name holds WORD
   make test-all                    the same, and the guest tests on a PCI function too
+  make soak [T=WORD] [KERNEL=K]    the long runs under faults
   make lint                        the static checks alone
   make fuzz [SECONDS=N] [T=NAME]   the fuzzers, or one, for N seconds each
   make coverage                    the engine's lines that tests and fuzzers reach
@@ -28,7 +29,7 @@ TOOLS = $(MAKE) -f tools/Makefile OUT=$(OUT)
 MAKEFLAGS += --no-print-directory
 
 .PHONY: module provider rnic install install-module uninstall
-.PHONY: demo test test-all lint fuzz coverage cross bench clean help
+.PHONY: demo test test-all soak lint fuzz coverage cross bench clean help
 
 # Linux 6.12 puts objects beside their sources, so it is given links to them.
 module:
@@ -69,6 +70,9 @@ test:
 
 test-all:
 	@tools/testing/run --all $(if $(KERNEL),--kernel $(KERNEL)) $(if $(T),'$(T)')
+
+soak:
+	@tools/testing/run --soak $(if $(KERNEL),--kernel $(KERNEL)) $(if $(T),'$(T)')
 
 lint:
 	@scripts/lint

@@ -22,6 +22,11 @@ DEVICES = Path("/sys/class/infiniband")
 Command = str | Sequence[str]
 
 
+def scale[T](short: T, long: T) -> T:
+    """Chooses a test's size: the first for make test, the second for make soak."""
+    return long if os.environ.get("WEFT_SOAK") else short
+
+
 class CommandError(AssertionError):
     """A command failed or did not end in time."""
 
@@ -195,6 +200,9 @@ class Link:
         (folder / "lifespan").write_text("0")
         files = sorted(file for file in folder.iterdir() if file.name != "lifespan")
         return {file.name: int(file.read_text()) for file in files}
+
+    def counter(self, name: str) -> int:
+        return int(self.get(f"ports/1/hw_counters/{name}"))
 
     def sh(self, cmd: Command, timeout: float = 60, check: bool = True) -> str:
         return sh(cmd, self.ns, timeout, check)

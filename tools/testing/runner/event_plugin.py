@@ -23,11 +23,14 @@ def pytest_configure(config: pytest.Config) -> None:
 def describe(item: pytest.Item) -> dict[str, object]:
     kernels = item.get_closest_marker("kernels")
     timeout = item.get_closest_marker("timeout")
+    memory = item.get_closest_marker("memory")
     return {
-        "test": item.nodeid,
+        "nodeid": item.nodeid,
         "kernels": kernels.args if kernels else ["6.12"],
         "builtin_only": bool(item.get_closest_marker("builtin_only")),
         "own_guest": bool(item.get_closest_marker("own_guest")),
+        "vm_options": ["--memory", str(memory.args[0])] if memory else [],
+        "soak": bool(item.get_closest_marker("soak")),
         "timeout_s": float(timeout.args[0] if timeout else item.config.getini("timeout")),
     }
 
@@ -54,7 +57,7 @@ class Events:
     def pytest_collection_finish(self, session: pytest.Session) -> None:
         if session.config.getoption("collectonly"):
             for item in session.items:
-                self.send("found", **describe(item))
+                self.send("found", test=describe(item))
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_protocol(self, item: pytest.Item) -> None:
@@ -74,5 +77,6 @@ class Events:
             outcome = "skipped"
             reason = skip.longrepr[2] if isinstance(skip.longrepr, tuple) else "expected to fail"
             details = [reason]
+        figures = ", ".join(f"{name} {value}" for name, value in self.phases[-1].user_properties)
         self.send("result", test=nodeid, outcome=outcome, detail="\n".join(details),
-                  seconds=sum(phase.duration for phase in self.phases))
+                  figures=figures, seconds=sum(phase.duration for phase in self.phases))

@@ -75,6 +75,8 @@ def kunit_jobs(word: str, kernel: str | None) -> list[Job]:
 
 
 def machines_for(test: Test, options: argparse.Namespace) -> list[str]:
+    if options.soak and not test.soak:
+        return []
     if options.kernel and options.word:
         return [options.kernel]
     machines = set(test.kernels)
@@ -135,8 +137,9 @@ def run_all(options: argparse.Namespace, tally: Tally) -> None:
     word, kernel = options.word, options.kernel
     if not build([kernel_of(kernel or "6.12")], tally):
         return
-    jobs = program_jobs(word) + kunit_jobs(word, kernel) + guest_jobs(options)
-    scenarios = host_jobs(word)
+    jobs = [] if options.soak else program_jobs(word) + kunit_jobs(word, kernel)
+    jobs += guest_jobs(options)
+    scenarios = [] if options.soak else host_jobs(word)
     kernels = {name for job in jobs + scenarios for name in job.kernels}
     if not build(sorted(kernels), tally):
         return
@@ -151,10 +154,13 @@ def main() -> int:
                         help="leave out other kernels; with a word, run its guest tests on this")
     parser.add_argument("--all", action="store_true",
                         help="repeat the guest tests on a PCI function")
+    parser.add_argument("--soak", action="store_true",
+                        help="run only the tests that have a long form, in that form")
     parser.add_argument("word", nargs="?", default="", help="run the tests whose name holds this")
     options = parser.parse_args()
 
     os.chdir(TOP)
+    os.environ["WEFT_SOAK"] = "1" if options.soak else ""
     tally = Tally()
     run_all(options, tally)
     return 0 if tally.close() else 1

@@ -2,6 +2,7 @@
 """Finds and runs pytest tests, on the host or in a guest, through event_plugin.py."""
 
 import json
+import os
 import signal
 import subprocess
 import tempfile
@@ -39,6 +40,8 @@ class Test:
     builtin_only: bool
     own_guest: bool
     timeout_s: float
+    vm_options: list[str]  # the same for all tests of a file
+    soak: bool
 
     @property
     def file(self) -> str:
@@ -50,7 +53,8 @@ def name_of(nodeid: str, kernel: str | None) -> str:
 
 
 def pytest_command(exchange: str, path: str) -> list[str]:
-    command = ["env", f"PYTHONPATH={Path(__file__).parent}", "pytest", "-q", "--tb=short"]
+    variables = [f"PYTHONPATH={Path(__file__).parent}", f"WEFT_SOAK={os.getenv('WEFT_SOAK', '')}"]
+    command = ["env", *variables, "pytest", "-q", "--tb=short"]
     if path.startswith("tools/testing/host"):
         command += ["-o", f"timeout={HOST_TIMEOUT_S}"]
     return [*command, "-p", "event_plugin", f"--exchange={exchange}", path]
@@ -58,7 +62,8 @@ def pytest_command(exchange: str, path: str) -> list[str]:
 
 def result_of(event: dict[str, Any], kernel: str | None) -> Result:
     name = name_of(event["test"], kernel)
-    return Result(name, event["outcome"], event["detail"], event["seconds"])
+    return Result(name, event["outcome"], event["detail"], event["seconds"],
+                  event.get("figures", ""))
 
 
 def follow(path: Path, process: subprocess.Popen[bytes]) -> Iterator[dict[str, Any]]:
@@ -87,8 +92,7 @@ def collect(folder: str) -> tuple[list[Test], list[Result]]:
         process = subprocess.Popen(command, stdout=log, stderr=log)
         for event in follow(Path(exchange, "events"), process):
             if event["kind"] == "found":
-                fields = ("test", "kernels", "builtin_only", "own_guest", "timeout_s")
-                tests.append(Test(*(event[field] for field in fields)))
+                tests.append(Test(**event["test"]))
             elif event["kind"] == "result":
                 problems.append(result_of(event, None))
         if process.returncode and not problems:
@@ -108,7 +112,7 @@ def run(tests: list[Test], kernel: str | None) -> Iterator[Result]:
         if kernel:
             limit_s = OVERHEAD_S + sum(test.timeout_s for test in tests) * 4
             options = [*MACHINES[kernel], "--share", exchange, "--timeout", str(limit_s)]
-            command = ["scripts/vm", *options, "--", *command]
+            command = ["scripts/vm", *options, *tests[0].vm_options, "--", *command]
         process = subprocess.Popen(command, stdin=subprocess.DEVNULL, stdout=log, stderr=log)
 
         deadline = time.monotonic() + OVERHEAD_S

@@ -17,6 +17,7 @@ class Result:
     outcome: Outcome
     detail: str = ""  # why it failed or was skipped
     seconds: float = 0
+    figures: str = ""  # what it measured
 
 
 class Tally:
@@ -28,6 +29,8 @@ class Tally:
         line = f"{LABELS[result.outcome]:4} {result.name}"
         if result.seconds >= 1:
             line += f"  {result.seconds:.0f} s"
+        if result.figures:
+            line += f"\n     {result.figures}"
         if result.outcome != "passed" and result.detail:
             line += "\n" + textwrap.indent(result.detail.rstrip(), "     | ", lambda _: True)
         with self._lock:

@@ -30,4 +30,8 @@ def connect(consumer, link):
 @pytest.fixture
 def program(link):
     """Runs a case of tools/testing/verbs."""
-    return lambda case, timeout=100: rig.sh(["weft-verbs", case, link.address], timeout=timeout)
+
+    def run(case, timeout=100, rounds=1):
+        return rig.sh(["weft-verbs", case, link.address, str(rounds)], timeout=timeout)
+
+    return run

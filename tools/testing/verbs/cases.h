@@ -48,13 +48,15 @@ struct shape {
 extern struct ibv_context *context;
 extern struct ibv_device_attr device;
 extern struct ibv_pd *pd;
+extern int rounds;			/* for a case that repeats itself */
 
 /* ends.c */
-void channel_open(void);
+void service_open(void);
 void device_open(const char *address);
 struct ibv_qp *qp_create(struct shape shape);
 struct end end_create(struct shape shape);
 struct rdma_cm_id *id_resolve(void);
+struct rdma_cm_id *request_await(void);
 void ends_connect(struct end *a, struct end *b);
 struct pair pair_create(struct shape shape);
 void end_destroy(struct end *end);
@@ -88,10 +90,10 @@ void case_qp_count(void);
 void case_window_count(void);
 
 /* process.c */
+void expect_clean_exit(pid_t child);
 void case_fork(void);
 void case_huge_pages(void);
 void case_no_system_call(void);
-void case_stranger(void);
 void case_exit_with_windows(void);
 
 /* races.c */
@@ -99,5 +101,9 @@ void case_resize_under_traffic(void);
 void case_atomics_from_threads(void);
 void case_abort_against_destroy(void);
 void case_scribble(void);
+
+/* strangers.c */
+void case_stranger(void);
+void case_thief(void);
 
 #endif

@@ -14,25 +14,24 @@ struct ibv_pd *pd;
 static struct rdma_event_channel *channel;
 static struct sockaddr_in service = { .sin_family = AF_INET };
 
-/* The kernel serves a channel only to the user who opened it. */
-void channel_open(void)
+/* Another user must call this again: the kernel serves a channel only to its opener. */
+void service_open(void)
 {
+	static uint16_t port = PORT;
+	struct rdma_cm_id *listener;
+
+	service.sin_port = htons(port++);
 	channel = rdma_create_event_channel();
-	expect(channel);
+	expect(channel && !rdma_create_id(channel, &listener, NULL, RDMA_PS_TCP));
+	expect(!rdma_bind_addr(listener, (struct sockaddr *)&service));
+	expect(!rdma_listen(listener, 1));
+	context = listener->verbs;
 }
 
 void device_open(const char *address)
 {
-	struct rdma_cm_id *listener;
-
-	service.sin_port = htons(PORT);
 	expect(inet_pton(AF_INET, address, &service.sin_addr) == 1);
-	channel_open();
-	expect(!rdma_create_id(channel, &listener, NULL, RDMA_PS_TCP));
-	expect(!rdma_bind_addr(listener, (struct sockaddr *)&service));
-	expect(!rdma_listen(listener, 1));
-
-	context = listener->verbs;
+	service_open();
 	pd = ibv_alloc_pd(context);
 	expect(pd && !ibv_query_device(context, &device));
 }
@@ -102,6 +101,11 @@ struct rdma_cm_id *id_resolve(void)
 	return await_event(RDMA_CM_EVENT_ROUTE_RESOLVED);
 }
 
+struct rdma_cm_id *request_await(void)
+{
+	return await_event(RDMA_CM_EVENT_CONNECT_REQUEST);
+}
+
 void ends_connect(struct end *a, struct end *b)
 {
 	struct rdma_conn_param param = {
@@ -110,7 +114,7 @@ void ends_connect(struct end *a, struct end *b)
 
 	a->id = id_resolve();
 	expect(!rdma_connect(a->id, &param));
-	b->id = await_event(RDMA_CM_EVENT_CONNECT_REQUEST);
+	b->id = request_await();
 	param.qp_num = b->qp->qp_num;
 	expect(!rdma_accept(b->id, &param));
 	await_event(RDMA_CM_EVENT_ESTABLISHED);

@@ -27,18 +27,22 @@ static const struct {
 	CASE(scribble),
 	CASE(srq_depth),
 	CASE(stranger),
+	CASE(thief),
 	CASE(window_count),
 	{}
 };
 
+int rounds;
+
 int main(int argc, char **argv)
 {
-	for (int i = 0; argc == 3 && cases[i].name; i++) {
+	for (int i = 0; (argc == 3 || argc == 4) && cases[i].name; i++) {
 		if (!strcmp(argv[1], cases[i].name)) {
+			rounds = argc == 4 ? atoi(argv[3]) : 1;
 			device_open(argv[2]);
 			cases[i].run();
 			return 0;
 		}
 	}
-	errx(2, "usage: weft-verbs CASE LOCAL-IPV4-ADDRESS");
+	errx(2, "usage: weft-verbs CASE LOCAL-IPV4-ADDRESS [ROUNDS]");
 }

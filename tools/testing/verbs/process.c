@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Verbs and the process around them: its children, pages, system calls, user and exit. */
+/* Verbs and the process around them: its children, pages, system calls and exit. */
 #include "cases.h"
 
 #include <linux/filter.h>
@@ -9,9 +9,7 @@
 #include <sys/syscall.h>
 #include <sys/wait.h>
 
-#define NOBODY	65534
-
-static void expect_clean_exit(pid_t child)
+void expect_clean_exit(pid_t child)
 {
 	int status;
 
@@ -114,24 +112,6 @@ void case_no_system_call(void)
 		expect(!ibv_req_notify_cq(end->cq, 0));
 	}
 	_exit(0);
-}
-
-/* rdma_cm takes any queue pair's number from anyone. */
-void case_stranger(void)
-{
-	struct pair pair = { end_create((struct shape) {}), end_create((struct shape) {}) };
-	struct rdma_conn_param param = { .qp_num = pair.a.qp->qp_num };
-	pid_t child = fork();
-
-	if (!child) {
-		expect(!setuid(NOBODY));
-		channel_open();
-		expect(rdma_connect(id_resolve(), &param) && errno == EPERM);
-		_exit(0);
-	}
-	expect_clean_exit(child);
-	ends_connect(&pair.a, &pair.b);
-	expect_traffic(&pair);
 }
 
 /* The kernel frees the newest object first, so it meets the region before its windows. */

@@ -14,7 +14,6 @@
 #define RESIZES		60
 #define ADDERS		4
 #define ADDS_EACH	256
-#define ABORTS		48
 #define SCRIBBLES	12
 /* Of the send rings that qp_create() asks for. */
 #define STRIDE		(sizeof(struct weft_send_entry) + 2 * sizeof(struct weft_sge))
@@ -124,7 +123,7 @@ static void *abort_after_a_while(void *qp)
 /* The rounds vary which side is destroyed, and whether its id or its queue pair goes first. */
 void case_abort_against_destroy(void)
 {
-	for (int round = 0; round < ABORTS; round++) {
+	for (int round = 0; round < rounds; round++) {
 		struct pair pair = pair_create((struct shape) {});
 		struct end *aborted = round & 1 ? &pair.a : &pair.b;
 		struct end *destroyed = round & 1 ? &pair.b : &pair.a;

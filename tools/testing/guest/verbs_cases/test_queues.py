@@ -196,8 +196,10 @@ def test_last_wqe_event_leaves_the_srq_to_the_others(connect):
     assert b.recv_cq.succeed()[0].wr_id == wr_id
 
 
+@pytest.mark.soak
+@pytest.mark.timeout(rig.scale(120, 420))
 def test_abort_racing_destroy(program):
-    program("abort_against_destroy")
+    program("abort_against_destroy", rig.scale(100, 400), rounds=rig.scale(48, 1000))
 
 
 def test_random_bytes_in_the_rings_harm_no_other_connection(link, connect):
@@ -210,3 +212,7 @@ def test_random_bytes_in_the_rings_harm_no_other_connection(link, connect):
 
 def test_another_user_cannot_connect_a_queue_pair(program):
     program("stranger")
+
+
+def test_another_user_cannot_use_keys_or_map_rings(program):
+    program("thief")

@@ -3,6 +3,7 @@
 
 import errno
 import signal
+import socket
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
@@ -14,7 +15,7 @@ import rdmap
 import rig
 from mpa import Rtr
 from peer import deafen
-from stage import CONNECTION_LOST, Origin, Stage, outcomes
+from stage import CONNECTION_LOST, STALLING_SIZE, Origin, Stage, outcomes
 from verbs import PATIENCE_S
 from verbs_abi import Cm, Status
 
@@ -24,6 +25,8 @@ STARTUP_LIMIT_S = 10
 CLOSE_LIMIT_S = 5
 HOLD_LIMIT_S = 5
 DEAD_PEER_LIMIT_S = 50
+# TCP's timers are coarse.
+DEAD_PEER_LATEST_S = 60
 DECISION_LIMIT_S = 60
 
 
@@ -116,23 +119,50 @@ def no_decision(stage):
     return finish
 
 
-def dead_when_idle(stage, sending=False):
-    c = stage.connect()
-    c.peer.sync()
-    deafen(c.peer.sock)
-    if sending:
-        c.qp.send()
-        c.qp.send_cq.succeed()
+def given_up(c, unanswered=()):
+    """The peer is given up in the stated time, and all that waits for it is flushed."""
+    receive = c.qp.recv()
 
     def finish():
-        assert c.end.has_event(DEAD_PEER_LIMIT_S + PATIENCE_S)
+        assert c.end.has_event(DEAD_PEER_LATEST_S)
+        for cq, wr_ids in (c.qp.recv_cq, [receive]), (c.qp.send_cq, unanswered):
+            assert outcomes(cq.take(len(wr_ids))) == [
+                (wr_id, Status.FLUSH_ERR, CONNECTION_LOST) for wr_id in wr_ids]
         c.check_ended(CONNECTION_LOST)
 
     return finish
 
 
+def deaf_peer(stage):
+    c = stage.connect()
+    c.peer.sync()
+    deafen(c.peer.sock)
+    return c
+
+
+def dead_when_idle(stage):
+    return given_up(deaf_peer(stage))
+
+
 def dead_when_sending(stage):
-    return dead_when_idle(stage, sending=True)
+    c = deaf_peer(stage)
+    return given_up(c, [c.qp.read(c.register(8), 1, 0), c.qp.send()])
+
+
+def window_closed(stage, dead=False):
+    """This peer's TCP still answers, but its program has stopped reading."""
+    stage.socket_options.append((socket.SOL_SOCKET, socket.SO_RCVBUF, 16384))
+    c = stage.connect()
+    unsent = [c.qp.write(c.register(4 * STALLING_SIZE), 1, 0), c.qp.send()]
+    if dead:
+        port = c.peer.sock.getsockname()[1]
+        rig.wait_for(lambda: "persist" in rig.sh(["ss", "-Htno", "dport", str(port)]))
+        deafen(c.peer.sock)
+    return given_up(c, unsent)
+
+
+def dead_with_window_closed(stage):
+    return window_closed(stage, dead=True)
 
 
 def crowd(stage):
@@ -164,8 +194,8 @@ LIMITS_S = {
                      slow_reply, no_rtr], STARTUP_LIMIT_S),
     no_fin: CLOSE_LIMIT_S,
     no_receive: HOLD_LIMIT_S,
-    dead_when_idle: DEAD_PEER_LIMIT_S,
-    dead_when_sending: DEAD_PEER_LIMIT_S,
+    **dict.fromkeys([dead_when_idle, dead_when_sending, window_closed, dead_with_window_closed],
+                    DEAD_PEER_LIMIT_S),
     no_decision: DECISION_LIMIT_S,
 }
 

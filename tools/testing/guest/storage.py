@@ -29,6 +29,9 @@ NVME_PORT = 4420
 IQN = "iqn.2000-01.invalid.test:disk"
 NQN = "nqn.2000-01.invalid.test:disk"
 
+NFS_EXPORT = Path("/run/nfs-export")
+# Where each target keeps its data.
+BACKING = {"nfs": NFS_EXPORT / "data", "iscsi": Path("/dev/ram0"), "nvme": Path("/dev/ram1")}
 CONFIGFS = Path("/sys/kernel/config")
 NFSD = Path("/proc/fs/nfsd")
 
@@ -66,9 +69,9 @@ def _link(stack: ExitStack, name: Path, target: Path) -> None:
     stack.callback(name.unlink)
 
 
-def _ram_disk(number: int) -> str:
+def _ram_disk(consumer: str) -> str:
     """Returns an empty disk, so that an earlier test's data cannot pass for this one's."""
-    disk = f"/dev/ram{number}"
+    disk = str(BACKING[consumer])
     sh(f"modprobe brd rd_nr=2 rd_size={CAPACITY // KIB}; blkdiscard -f {disk}")
     return disk
 
@@ -93,7 +96,7 @@ def _bracketed(address: str) -> str:
 @contextmanager
 def nfs_server(rdma: bool = True, ns: str | None = None) -> Iterator[None]:
     """Exports an empty tmpfs as the NFSv4 root, on every address of a namespace."""
-    export, pipes = Path("/run/nfs-export"), Path("/run/rpc_pipefs")
+    export, pipes = NFS_EXPORT, Path("/run/rpc_pipefs")
     sh("modprobe -a nfsd rpcrdma")
     with ExitStack() as stack:
         _mount(stack, "tmpfs", export)
@@ -148,7 +151,8 @@ def iscsi_target(address: str, rdma: bool = True) -> Iterator[None]:
     sh("modprobe -a iscsi_target_mod target_core_iblock ib_isert")
     with ExitStack() as stack:
         adapter = _make(stack, CONFIGFS / "target/core/iblock_0")
-        disk = _make(stack, adapter / "disk", control=f"udev_path={_ram_disk(0)}", enable=1)
+        backing = _ram_disk("iscsi")
+        disk = _make(stack, adapter / "disk", control=f"udev_path={backing}", enable=1)
         target = _make(stack, _make(stack, CONFIGFS / "target/iscsi") / IQN)
         group = _make(stack, target / "tpgt_1")
         _link(stack, _make(stack, group / "lun/lun_0") / "disk", disk)
@@ -160,6 +164,7 @@ def iscsi_target(address: str, rdma: bool = True) -> Iterator[None]:
         if rdma:
             _set(portal, iser=1)
         _set(group / "attrib", authentication=0, demo_mode_write_protect=0, generate_node_acls=1)
+        _set(group / "param", DefaultTime2Wait=0)
         _set(group, enable=1)
         stack.callback(_set, group, enable=0)
         yield
@@ -179,6 +184,7 @@ def iscsi_login(address: str, rdma: bool = True) -> Iterator[Path]:
         sh(f"{node} -o update -n iface.transport_name -v {'iser' if rdma else 'tcp'}")
         # No pings: a busy host would look like a dead target.
         sh(f"{node} -o update -n 'node.conn[0].timeo.noop_out_interval' -v 0")
+        sh(f"{node} -o update -n node.session.iscsi.DefaultTime2Wait -v 0")
         sh(f"{node} --login")
         stack.callback(sh, f"{node} --logout")
         yield _wait_for_disk("iscsi_session/*/device/target*/*/block/*")
@@ -200,7 +206,7 @@ def nvme_target(address: str, rdma: bool = True, srq: bool = False) -> Iterator[
         sh(f"modprobe nvmet-{transport} {'use_srq=1' if srq else ''}")
         stack.callback(sh, f"rmmod nvmet-{transport}")
         subsystem = _make(stack, CONFIGFS / "nvmet/subsystems" / NQN, attr_allow_any_host=1)
-        _make(stack, subsystem / "namespaces/1", device_path=_ram_disk(1), enable=1)
+        _make(stack, subsystem / "namespaces/1", device_path=_ram_disk("nvme"), enable=1)
         port = _make(
             stack,
             CONFIGFS / "nvmet/ports/1",

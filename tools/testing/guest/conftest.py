@@ -14,8 +14,8 @@ import rig  # noqa: E402
 from consumer import Consumer  # noqa: E402
 from stage import Stage  # noqa: E402
 
-# test_verbs.py imports these.
-collect_ignore = ["verbs_cases"]
+# test_faults.py and test_verbs.py import these.
+collect_ignore = ["fault_cases", "verbs_cases"]
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:

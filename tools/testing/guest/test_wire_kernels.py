@@ -8,6 +8,7 @@ import test_wire_ddp as ddp
 import test_wire_extensions as extensions
 import test_wire_framing as framing
 import test_wire_negotiation as negotiation
+import test_wire_peers as peers
 import test_wire_rdmap as rdmap
 import test_wire_security as security
 import test_wire_startup as startup
@@ -27,8 +28,10 @@ globals().update((test.__name__, test) for test in (
     startup.test_wildcard_listeners_hear_only_their_own_namespace,
     negotiation.test_server_sends_first_once_the_rtr_is_in,
     negotiation.test_ord_0_connects_to_a_responder_that_takes_only_a_read,
+    peers.test_imitated_responder,
     framing.test_markers_go_to_whoever_asks,
     framing.test_longest_length_field_is_accepted,
+    framing.test_write_and_send_cut_at_every_octet,
     framing.test_many_fpdus_in_pieces_of_one_size,
     framing.test_marker_that_points_elsewhere,
     close.test_abortive_close_reaches_the_consumer,

@@ -10,7 +10,7 @@ from fault_cases.test_churn import *  # noqa: F403
 from fault_cases.test_peers import *  # noqa: F403
 from fault_cases.test_storage import *  # noqa: F403
 
-pytestmark = pytest.mark.kernels("debug")
+pytestmark = [pytest.mark.kernels("debug"), pytest.mark.builtin_only]
 
 
 @pytest.fixture(autouse=True, scope="module")

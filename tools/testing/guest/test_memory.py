@@ -18,7 +18,7 @@ from verbs import Cq, Pd, Resource, Srq, Window
 from verbs_abi import Access, create
 from verbs_cases.common import deliver, refused
 
-pytestmark = pytest.mark.memory(512)
+pytestmark = [pytest.mark.memory(512), pytest.mark.builtin_only]
 
 CGROUPS = Path("/sys/fs/cgroup")
 LONGEST_QUEUE = 32768

@@ -156,7 +156,8 @@ def window_closed(stage, dead=False):
     unsent = [c.qp.write(c.register(4 * STALLING_SIZE), 1, 0), c.qp.send()]
     if dead:
         port = c.peer.sock.getsockname()[1]
-        rig.wait_for(lambda: "persist" in rig.sh(["ss", "-Htno", "dport", str(port)]))
+        # A PCI function's sockets are out of sight.
+        rig.wait_for(lambda: rig.PCI or "persist" in rig.sh(["ss", "-Htno", "dport", str(port)]))
         deafen(c.peer.sock)
     return given_up(c, unsent)
 

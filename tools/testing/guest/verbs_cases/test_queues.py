@@ -197,9 +197,9 @@ def test_last_wqe_event_leaves_the_srq_to_the_others(connect):
 
 
 @pytest.mark.soak
-@pytest.mark.timeout(rig.scale(120, 420))
+@pytest.mark.timeout(rig.scale(120, 1220))
 def test_abort_racing_destroy(program):
-    program("abort_against_destroy", rig.scale(100, 400), rounds=rig.scale(48, 1000))
+    program("abort_against_destroy", rig.scale(100, 1200), rounds=rig.scale(48, 1000))
 
 
 def test_random_bytes_in_the_rings_harm_no_other_connection(link, connect):

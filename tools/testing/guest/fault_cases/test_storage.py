@@ -1,10 +1,10 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 """fio's verify over the kernel's storage consumers, while the network under them fails."""
 
-import itertools
 import json
 import os
 import random
+import re
 import tempfile
 from contextlib import contextmanager
 from pathlib import Path
@@ -37,6 +37,7 @@ class Disk:
         self.link = link
         self.random = random.Random(1)
         self.verified = 0
+        self.void_passes = 0
 
     def wipe(self):
         """Without this, a lost write could hide behind the same block of an earlier pass."""
@@ -70,19 +71,38 @@ class Disk:
         rig.wait_for(lambda: self.moved() >= goal or fio.returncode is not None, 100, "I/O")
         return self.moved() >= goal
 
-    def verify_through(self, plan):
-        """Repeats each fault until it says that it struck, with I/O before it and after it."""
-        due = list(plan)
-        for passes in itertools.count(1):
-            with self.verifying(min(len(due) + passes, 64) * MIB) as fio:
+    def one_pass(self, due, size):
+        """Returns the faults that are still due. One counts only with I/O before and after it."""
+        with self.verifying(size) as fio:
+            busy = self.progresses(fio)
+            while busy and due:
+                struck = due[0](fio)
                 busy = self.progresses(fio)
-                while busy and due:
-                    struck = due[-1](fio)
-                    busy = self.progresses(fio)
-                    if struck and busy:
-                        due.pop()
-            if not due:
-                return
+                if struck and busy:
+                    due = due[1:]
+        return due
+
+    def verify_through(self, due):
+        passes = 0
+        while due:
+            passes += 1
+            log = rig.KernelLog()
+            try:
+                due = self.one_pass(due, min(len(due) + passes, 8) * MIB)
+            except rig.CommandError as error:
+                if not is_isers_own_race(str(error), log.read()):
+                    raise
+                self.void_passes += 1
+
+
+def is_isers_own_race(complaint, log):
+    """ib_iser marks a connection as ending before it stops its queue, whatever the driver.
+
+    A command that comes in between fails with EIO. Such a pass is run again, with its faults.
+    """
+    refused = re.search(r"Failed to init task \w+, err = -19", log)
+    lines = complaint.splitlines()[1:]
+    return refused and lines and all("Input/output error" in line for line in lines)
 
 
 @pytest.fixture
@@ -91,7 +111,7 @@ def figures(disk, record_property):
 
     def counts():
         tcp = faults.tcp_counters()
-        return {"MiB verified": disk.verified // MIB,
+        return {"MiB verified": disk.verified // MIB, "void passes": disk.void_passes,
                 **{name: disk.link.counter(name) for name in ("connections_lost", "crc_errors")},
                 **{name: tcp[name] for name in ("RetransSegs", "TCPOFOQueue", "InCsumErrors")}}
 

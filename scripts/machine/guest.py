@@ -48,6 +48,13 @@ def escaped(path: Path) -> str:
     return str(path).replace(",", ",,")
 
 
+def host_tsc_khz() -> int:
+    """On x86, Linux takes its BogoMIPS from the TSC: two for each MHz."""
+    found = re.search(r"bogomips\s*: ([\d.]+)", Path("/proc/cpuinfo").read_text())
+    assert found
+    return round(float(found[1]) * 500)
+
+
 class Guest:
     def __init__(self, name: str, machine: Machine, folder: Path) -> None:
         self.name = name
@@ -111,6 +118,8 @@ class Guest:
         else:
             # QEMU works out SSE4.2's crc32 bit by bit, far slower than the kernel's tables.
             cpu = "-accel tcg,thread=multi -cpu max,-erms,-fsrm,-fsrs,-la57,-sse4.2 -smp 2"
+            # The guest reads the host's TSC, and would time it wrongly if the host is busy.
+            arguments += f" tsc_early_khz={host_tsc_khz()}"
         if self.machine.iommu:
             arguments += " intel_iommu=on iommu.strict=1"
         disk = f"file={escaped(self.machine.root_disk)},format=raw,if=virtio,readonly=on"

@@ -7,6 +7,8 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
 
+import pytest
+
 from stage import MAX_READS
 
 pytestmark = pytest.mark.builtin_only

@@ -258,6 +258,17 @@ static void prediction_ends_at_a_bad_crc(struct kunit *test)
 	expect_placed(rig, 0, 2 * PART);
 }
 
+static void prediction_steps_over_markers_and_ends_at_a_wrong_one(struct kunit *test)
+{
+	struct rig *rig = rig_connect(test, RIG_MARKERS);
+
+	queue_parts(rig, RDMAP_WRITE, RIG_TO);
+	rig->to_engine.position += 4;
+	peer_send(rig, PART, HEX_WRITE_PART, RIG_STAG, RIG_TO + 3 * PART);
+	expect_terminate(rig, WEFT_TERM_MARKER, ECHO_NONE);
+	expect_placed(rig, 0, 3 * PART);
+}
+
 /* Rows: RDMAP-10 */
 static void prediction_ends_with_the_read(struct kunit *test)
 {
@@ -429,6 +440,7 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(prediction_ends_with_the_region),
 	KUNIT_CASE(prediction_ends_at_another_stag),
 	KUNIT_CASE(prediction_ends_at_a_bad_crc),
+	KUNIT_CASE(prediction_steps_over_markers_and_ends_at_a_wrong_one),
 	KUNIT_CASE(prediction_ends_with_the_read),
 	KUNIT_CASE(msns_start_at_1_and_wrap_to_0),
 	KUNIT_CASE(keeps_exactly_ord_reads_outstanding),

@@ -19,7 +19,7 @@ struct workqueue_struct *weft_unbound_wq;
  * A kernel consumer's worker stays on the posting CPU. It has no higher priority
  * than the poster, so that it finds a batch: that halves the cost of small I/O.
  * A process may spin on its CPU while it polls, so its worker goes where there is
- * room, and does not wait for a time slice. Only a short answer to what has just
+ * room, and does not wait for a time slice. Only a short Response to what has just
  * arrived is quicker from the same CPU than from one that must be woken.
  */
 int weft_runners_init(void)
@@ -48,7 +48,8 @@ void weng_env_wake(struct weng_qp *qp)
 
 	if (qp->privileged)
 		queue_work(weft_kernel_wq, &runner->work);
-	else if (in_serving_softirq() && READ_ONCE(runner->last_burst_len) <= SHORT_BURST)
+	else if (in_serving_softirq() && data_race(qp->responder.count) &&
+		 READ_ONCE(runner->last_burst_len) <= SHORT_BURST)
 		queue_work(system_highpri_wq, &runner->work);
 	else
 		queue_work(weft_unbound_wq, &runner->unbound_work);

@@ -117,15 +117,31 @@ u64 *weng_mem_word(struct weng_qp *qp, u64 addr)
 	return (u64 *)word;
 }
 
-/* Out of line, so that its callers copy a header of constant size with a few moves. */
-struct weng_span weng_span_copy_around_holes(struct weng_span span, u8 *flat, u32 len, bool fill)
+/* For a copy that reaches at least to the next hole. */
+static __always_inline struct weng_span copy_around_holes(struct weng_span span, u8 *flat,
+							  size_t len, bool fill)
 {
-	while (len) {
-		u32 step = min(len, span.run);
+	size_t step = span.run;
+	u8 *at = span.at;
 
-		weng_span_step(&span, flat, step, fill);
+	do {
+		weng_span_move(at, flat, step, fill);
+		at += step + WENG_HOLE_LEN;
 		flat += step;
 		len -= step;
-	}
-	return span;
+		step = WENG_HOLE_GAP;
+	} while (len >= step);
+	weng_span_move(at, flat, len, fill);
+	return (struct weng_span) { at + len, WENG_HOLE_GAP - len };
+}
+
+/* Out of line, so that their callers copy a header of constant size with a few moves. */
+struct weng_span weng_span_fill_around_holes(struct weng_span span, u8 *from, u32 len)
+{
+	return copy_around_holes(span, from, len, true);
+}
+
+struct weng_span weng_span_drain_around_holes(struct weng_span span, u8 *to, u32 len)
+{
+	return copy_around_holes(span, to, len, false);
 }

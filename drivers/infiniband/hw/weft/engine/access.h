@@ -81,14 +81,14 @@ static __always_inline u16 weng_mem_place(struct weng_qp *qp, const struct weng_
 		return fault;
 
 	while (left) {
-		u32 step = min(left, from->run);
+		u32 step = left;
 		u8 *to = weng_mem_map(qp, addr, &step);
 
 		if (unlikely(!to))
 			return WEFT_TERM_BOUNDS;
 		addr += step;
 		left -= step;
-		weng_span_step(from, to, step, false);
+		weng_span_read(from, to, step);
 	}
 	return 0;
 }

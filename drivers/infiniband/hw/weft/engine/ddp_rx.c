@@ -3,7 +3,7 @@
  * DDP, inbound: checks whole segments from a lower layer, and places each at its
  * own offset. Delivery, in order and once, is in rdmap_rx.c.
  */
-#include "internal.h"
+#include "ddp_rx.h"
 
 /* For a header that is short, or that has a hole in it. */
 static noinline bool ddp_read_awkward_header(struct weng_segment *seg)
@@ -116,62 +116,38 @@ bool weng_ddp_place_tagged(struct weng_qp *qp, struct weng_segment *seg, u64 add
 	return !fault;
 }
 
-/* How many of the train's segments have the header of @seg, but for a TO that goes on from @to. */
-static u32 ddp_count_sequels(const struct weng_segment *seg, const struct weng_train *train, u64 to)
+static u64 ddp_following_to(const struct weng_segment *seg)
 {
-	const size_t fixed = offsetof(struct ddp_header, tagged.to);
-	const u8 *ulpdu = train->first;
-	u64 wanted = 0;
-	u32 count;
-
-	memcpy(&wanted, &seg->headers.ddp, fixed);
-	for (count = 0; count < train->count; count++) {
-		u64 found = 0;
-
-		memcpy(&found, ulpdu, fixed);
-		if (found != wanted || get_unaligned_be64(ulpdu + fixed) != to)
-			break;
-		to += train->length - DDP_TAGGED_LEN;
-		ulpdu += train->stride;
-	}
-	return count;
+	return be64_to_cpu(seg->headers.ddp.tagged.to) + seg->payload_len;
 }
 
-/*
- * Header prediction, for just after a segment that is not its message's last has
- * been received. This shortens the train to the segments that carry that message
- * on, short of its end, into memory that one check and one translation cover.
- */
-void weng_ddp_predict_train(struct weng_qp *qp, struct weng_train *train)
+/* For just after weng_ddp_receive(), if weng_ddp_may_predict(). */
+bool weng_ddp_predict(struct weng_qp *qp, struct weng_sequel *next)
 {
 	const struct weng_segment *seg = &qp->rx.segment;
-	u64 to = be64_to_cpu(seg->headers.ddp.tagged.to) + seg->payload_len;
 	struct weng_access rest;
-	u32 sequels = 0;
 
 	lockdep_assert_held(&qp->lock);
-	if (seg->headers.ddp.ddp_control & DDP_TAGGED && seg->payload_len &&
-	    train->length > DDP_TAGGED_LEN && qp->state != WENG_QP_STOPPED) {
-		rest = weng_rdmap_rest(qp, seg, to);
-		if (rest.length && !weng_mem_check(qp, &rest)) {
-			train->sink = weng_mem_map(qp, rest.addr, &rest.length);
-			sequels = train->sink ? rest.length / (train->length - DDP_TAGGED_LEN) : 0;
-		}
-	}
-	train->count = min(train->count, sequels);
-	train->count = ddp_count_sequels(seg, train, to);
+	if (!seg->payload_len || qp->state == WENG_QP_STOPPED)
+		return false;
+
+	next->before_to = ddp_before_to(&seg->headers.ddp);
+	next->to = ddp_following_to(seg);
+	rest = weng_rdmap_rest(qp, seg, next->to);
+	if (!rest.length || weng_mem_check(qp, &rest))
+		return false;
+	next->sink = weng_mem_map(qp, rest.addr, &rest.length);
+	if (!next->sink)
+		return false;
+	next->sink_end = next->sink + rest.length;
+	return true;
 }
 
-/* The headers are not read again, so the sender gains nothing by changing them. */
-void weng_ddp_place_train(struct weng_qp *qp, const struct weng_train *train)
+void weng_ddp_end_prediction(struct weng_qp *qp, u64 next_to)
 {
-	const size_t payload_len = train->length - DDP_TAGGED_LEN, stride = train->stride;
-	const u8 *from = train->first + DDP_TAGGED_LEN;
-	u8 *end = train->sink + train->count * payload_len;
+	const struct weng_segment *seg = &qp->rx.segment;
 
-	for (u8 *to = train->sink; to != end; to += payload_len, from += stride)
-		memcpy(to, from, payload_len);
-	weng_rdmap_continued(qp, &qp->rx.segment, end - train->sink);
+	weng_rdmap_continued(qp, seg, next_to - ddp_following_to(seg));
 }
 
 static bool ddp_scatter(struct weng_qp *qp, struct weng_segment *seg, u32 offset)

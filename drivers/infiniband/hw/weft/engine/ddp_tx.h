@@ -56,11 +56,11 @@ static __always_inline u16 ddp_write_payload(struct weng_qp *qp, struct weng_spa
 			if (fault)
 				return fault;
 		}
-		step = min(min(len, span->run), message->run_len);
+		step = min(len, message->run_len);
 		len -= step;
 		message->run_len -= step;
 		message->run += step;
-		weng_span_step(span, message->run - step, step, true);
+		weng_span_write(span, message->run - step, step);
 	}
 	return 0;
 }

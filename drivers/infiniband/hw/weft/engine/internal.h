@@ -20,7 +20,6 @@ struct weng_train {
 	u32 length;
 	u32 stride;
 	u32 count;
-	u8 *sink;			/* inbound: the checked memory for their payload */
 };
 
 static inline u32 weng_nr_awaited(const struct weng_qp *qp)
@@ -139,8 +138,6 @@ union rdmap_body *weng_ddp_begin_untagged(struct weng_qp *qp, enum weng_origin o
 					  enum rdmap_opcode opcode, enum ddp_queue queue,
 					  u32 body_len);
 void weng_ddp_emit_train(struct weng_qp *qp, struct weng_train *train);
-void weng_ddp_predict_train(struct weng_qp *qp, struct weng_train *train);
-void weng_ddp_place_train(struct weng_qp *qp, const struct weng_train *train);
 bool weng_ddp_receive(struct weng_qp *qp, struct weng_segment *seg);
 bool weng_ddp_place_tagged(struct weng_qp *qp, struct weng_segment *seg, u64 addr, u32 rights);
 bool weng_ddp_place_untagged(struct weng_qp *qp, struct weng_segment *seg);

@@ -3,13 +3,11 @@
  * MPA framing, inbound. An FPDU that lies whole in the host's buffer is checked
  * there and copied once, into place. Only one that comes in pieces is staged.
  */
-#include "internal.h"
+#include "ddp_rx.h"
 #include "mpa.h"
 
 #define MPA_STAGE_MIN		2048
 #define MPA_STAGE_MAX		mpa_fpdu_size(0xffff, 0)
-/* Bounds the looking ahead that a peer can waste, by breaking each train off. */
-#define MPA_TRAIN_MAX		48
 
 static __always_inline bool mpa_markers_agree(const u8 *fpdu, u32 size, u32 first_marker)
 {
@@ -156,28 +154,31 @@ static bool mpa_takes_input(const struct weng_qp *qp)
 	return !qp->rx.held && qp->state != WENG_QP_STOPPED;
 }
 
-/* Takes the FPDUs of one size that go on as DDP predicts, and returns their size. */
-static noinline size_t mpa_take_train(struct weng_qp *qp, const u8 *data, size_t len)
+/* Takes the FPDUs that go on as DDP predicts, and returns the first that does not. */
+static __always_inline const u8 *mpa_take_sequels(struct weng_qp *qp, const u8 *first,
+						  const u8 *end, u32 *fpdus, bool markers)
 {
-	struct weng_train train = { .first = (u8 *)data + MPA_LENGTH_LEN };
-	const u8 *fpdu = data, *end;
+	struct weng_sequel predicted, next;
+	const u8 *fpdu = first;
 
-	train.stride = mpa_measure(data, len, WENG_NO_HOLE, &train.length);
-	train.count = min_t(size_t, len / train.stride, MPA_TRAIN_MAX);
-	weng_ddp_predict_train(qp, &train);
+	if (!weng_ddp_predict(qp, &predicted))
+		return first;
+	/* A copy whose address is not taken stays in registers. */
+	for (next = predicted;; ++*fpdus) {
+		u32 first_marker = mpa_first_marker(markers, qp->rx.position + (fpdu - first));
+		struct weng_span ulpdu = mpa_ulpdu_span((u8 *)fpdu, first_marker);
+		u32 ulpdu_len = 0;
+		u32 size = mpa_measure(fpdu, end - fpdu, first_marker, &ulpdu_len);
 
-	end = data + (size_t)train.count * train.stride;
-	while (fpdu != end && get_unaligned_be16(fpdu) == train.length &&
-	       mpa_crc_agrees(qp, fpdu, train.stride))
-		fpdu += train.stride;
-	if (fpdu == data)
-		return 0;
-
-	train.count = (size_t)(fpdu - data) / train.stride;
-	weng_ddp_place_train(qp, &train);
-	qp->rx.position += fpdu - data;
-	weng_env_count(qp->eng, WEFT_COUNT_RX_FPDUS, train.count);
-	return fpdu - data;
+		if (size > (size_t)(end - fpdu) || !weng_ddp_is_sequel(&next, ulpdu, ulpdu_len) ||
+		    !mpa_crc_agrees(qp, fpdu, size) || !mpa_markers_agree(fpdu, size, first_marker))
+			break;
+		weng_ddp_place_sequel(&next, ulpdu, ulpdu_len);
+		fpdu += size;
+	}
+	weng_ddp_end_prediction(qp, next.to);
+	qp->rx.position += fpdu - first;
+	return fpdu;
 }
 
 /* Delivers the FPDUs that lie whole at the start of @data, and returns their size. */
@@ -197,8 +198,8 @@ static __always_inline size_t mpa_take_whole(struct weng_qp *qp, const u8 *data,
 			break;
 		fpdu += size;
 		fpdus++;
-		if (!markers && !weng_segment_is_last(&qp->rx.segment) && fpdu != end)
-			fpdu += mpa_take_train(qp, fpdu, end - fpdu);
+		if (weng_ddp_may_predict(qp) && fpdu != end)
+			fpdu = mpa_take_sequels(qp, fpdu, end, &fpdus, markers);
 	}
 	weng_env_count(qp->eng, WEFT_COUNT_RX_FPDUS, fpdus);
 	return fpdu - data;

@@ -18,31 +18,31 @@ struct weng_span {
 	u32 run;	/* octets before the next hole; never 0 */
 };
 
-/* Copies at most span->run octets, in either direction, and moves on. */
-static __always_inline void weng_span_step(struct weng_span *span, u8 *flat, u32 len, bool fill)
-{
-	u8 *at = span->at;
+struct weng_span weng_span_fill_around_holes(struct weng_span span, u8 *from, u32 len);
+struct weng_span weng_span_drain_around_holes(struct weng_span span, u8 *to, u32 len);
 
-	span->at += len;
-	span->run -= len;
-	if (unlikely(!span->run)) {
-		span->at += WENG_HOLE_LEN;
-		span->run = WENG_HOLE_GAP;
-	}
+static __always_inline void weng_span_move(u8 *at, u8 *flat, size_t len, bool fill)
+{
 	if (fill)
 		memcpy(at, flat, len);
 	else
 		memcpy(flat, at, len);
 }
 
-struct weng_span weng_span_copy_around_holes(struct weng_span span, u8 *flat, u32 len, bool fill);
-
+/* Copies in either direction, and moves on. */
 static __always_inline void weng_span_copy(struct weng_span *span, u8 *flat, u32 len, bool fill)
 {
-	if (likely(len < span->run))
-		weng_span_step(span, flat, len, fill);
-	else
-		*span = weng_span_copy_around_holes(*span, flat, len, fill);
+	u8 *at = span->at;
+
+	if (likely(len < span->run)) {
+		span->at += len;
+		span->run -= len;
+		weng_span_move(at, flat, len, fill);
+	} else if (fill) {
+		*span = weng_span_fill_around_holes(*span, flat, len);
+	} else {
+		*span = weng_span_drain_around_holes(*span, flat, len);
+	}
 }
 
 static __always_inline void weng_span_write(struct weng_span *span, const void *from, u32 len)

@@ -4,8 +4,8 @@
 import json
 import os
 import random
-import re
 import tempfile
+import time
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -37,7 +37,6 @@ class Disk:
         self.link = link
         self.random = random.Random(1)
         self.verified = 0
-        self.void_passes = 0
 
     def wipe(self):
         """Without this, a lost write could hide behind the same block of an earlier pass."""
@@ -86,23 +85,21 @@ class Disk:
         passes = 0
         while due:
             passes += 1
-            log = rig.KernelLog()
-            try:
-                due = self.one_pass(due, min(len(due) + passes, 8) * MIB)
-            except rig.CommandError as error:
-                if not is_isers_own_race(str(error), log.read()):
-                    raise
-                self.void_passes += 1
+            due = self.one_pass(due, min(len(due) + passes, 8) * MIB)
 
-
-def is_isers_own_race(complaint, log):
-    """ib_iser marks a connection as ending before it stops its queue, whatever the driver.
-
-    A command that comes in between fails with EIO. Such a pass is run again, with its faults.
-    """
-    refused = re.search(r"Failed to init task \w+, err = -19", log)
-    lines = complaint.splitlines()[1:]
-    return refused and lines and all("Input/output error" in line for line in lines)
+    @contextmanager
+    def stalled(self):
+        """Cuts the wire, until both ends have done all that they can and wait for each other."""
+        change = ["tc", "qdisc", "change", "dev", "lo", "root", "netem", *SLOW_WIRE.split(), "loss"]
+        rig.sh([*change, "100%"])
+        try:
+            counts = [None]
+            while counts[-3:] != [counts[-1]] * 3:
+                time.sleep(0.15)
+                counts.append((self.link.counter("rx_bytes"), self.link.counter("tx_bytes")))
+            yield
+        finally:
+            rig.sh([*change, "0%"])
 
 
 @pytest.fixture
@@ -111,7 +108,7 @@ def figures(disk, record_property):
 
     def counts():
         tcp = faults.tcp_counters()
-        return {"MiB verified": disk.verified // MIB, "void passes": disk.void_passes,
+        return {"MiB verified": disk.verified // MIB,
                 **{name: disk.link.counter(name) for name in ("connections_lost", "crc_errors")},
                 **{name: tcp[name] for name in ("RetransSegs", "TCPOFOQueue", "InCsumErrors")}}
 
@@ -158,7 +155,15 @@ class TestStorage:
                              fio.returncode is not None, what="a CRC error")
             return disk.link.counter("crc_errors") > before
 
+        def reset_when_stalled(fio):
+            with disk.stalled():
+                return reset(fio)
+
         plan = [reset] * rig.scale(1, 100) + [garble] * rig.scale(1, 10)
+        # Whatever the driver, the kernel's iSER target hangs if a command finishes just as
+        # its connection ends, and its initiator fails one that is issued just then.
+        if disk.consumer == "iscsi":
+            plan = [reset_when_stalled] * rig.scale(2, 100)
         if disk.consumer == "nvme":
             plan += [restart_nvme_target] * rig.scale(1, 10)
         disk.random.shuffle(plan)

@@ -57,7 +57,7 @@ enum weft_control {
 /* An aperture makes scattered pages contiguous, at a bus address of its own. */
 #define WEFT_MAX_APERTURES	131072
 #define WEFT_APERTURE_GRAIN	4096
-#define WEFT_APERTURE_BIT	(1ULL << 63)
+#define WEFT_APERTURE_BIT	0x8000000000000000ULL
 #define WEFT_APERTURE_SHIFT	32	/* of its id, which also bounds its length */
 
 static inline __u64 weft_aperture_address(__u32 id)

@@ -7,7 +7,7 @@
 
 #define TAG_POSTED	U32_MAX
 
-static_assert(WEFT_MAX_WR <= U16_MAX + 1);
+static_assert((u16)(WEFT_MAX_WR - 1) == WEFT_MAX_WR - 1);
 
 /* Shapes the ring; the caller places it. */
 int weft_rq_init(struct weft_rq *rq, u32 max_wr, u32 max_sge, bool is_user)

@@ -48,7 +48,7 @@ void weng_env_wake(struct weng_qp *qp)
 
 	if (qp->privileged)
 		queue_work(weft_kernel_wq, &runner->work);
-	else if (in_serving_softirq() && data_race(qp->responder.count) &&
+	else if (in_serving_softirq() && READ_ONCE(qp->responder.count) &&
 		 READ_ONCE(runner->last_burst_len) <= SHORT_BURST)
 		queue_work(system_highpri_wq, &runner->work);
 	else

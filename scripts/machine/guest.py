@@ -27,6 +27,14 @@ KERNEL_REPORT = re.compile(
     r"|-+\[ cut here|INFO: (task .* blocked|trying to register)|rcu: INFO:|watchdog: BUG"
     r"|unregister_netdevice: waiting|Out of memory:|.*: page allocation failure)"
 )
+WARNING_BLOCK = re.compile(r"-+\[ cut here.*?end trace", re.DOTALL)
+
+
+def unless_a_consumers_overlap(warning: re.Match[str]) -> str:
+    """A process may register a page twice, and nvme-rdma maps parts of one cache line."""
+    overlap = "overlapping mappings aren't supported" in warning[0]
+    alone = warning[0].count("WARNING:") == 1 and "BUG:" not in warning[0]
+    return "" if overlap and alone and "weft_pci_map" not in warning[0] else warning[0]
 
 
 @dataclass
@@ -204,7 +212,8 @@ class Guest:
 
     def kernel_report(self) -> str:
         """Returns the log from just before its first warning, and any leaks."""
-        lines = (self.read("dmesg") or self.read("console")).splitlines(keepends=True)
+        log = self.read("dmesg") or self.read("console")
+        lines = WARNING_BLOCK.sub(unless_a_consumers_overlap, log).splitlines(keepends=True)
         for number, line in enumerate(lines):
             if KERNEL_REPORT.search(line):
                 return "".join(lines[max(number - 20, 0) : number + 400]) + self.read("leaks")

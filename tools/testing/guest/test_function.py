@@ -23,6 +23,7 @@ from verbs_abi import Async, Cm, Status, call, create, invoke
 
 pytestmark = pytest.mark.kernels("6.12-pci", "debug-pci")
 
+STOCK_MACHINES = ("6.12-pci", "7.3-pci", "6.12-iommu")
 HOME = "/proc/1/ns/net"  # where the function is
 RNIC_LOST = 0x30208
 PCI_COMMAND, BUS_MASTER = 4, 4
@@ -61,8 +62,11 @@ def interrupts_by_name():
     return {name: sum(map(int, counts.split())) for counts, name in rows}
 
 
-@pytest.mark.kernels("6.12-pci", "7.3-pci", "debug-pci", "6.12-iommu")
-@pytest.mark.parametrize("driver", ["weft", "siw"])
+@pytest.mark.parametrize("driver", [
+    pytest.param("weft", marks=pytest.mark.kernels(*STOCK_MACHINES, "debug-pci")),
+    # lockdep objects to siw's own socket callback.
+    pytest.param("siw", marks=pytest.mark.kernels(*STOCK_MACHINES)),
+])
 def test_rping_in_both_roles(make_pair, driver):
     function, nic = make_pair("weft", driver)
     programs.rping(function, nic)

@@ -34,7 +34,7 @@ def unless_a_consumers_overlap(warning: re.Match[str]) -> str:
     """A process may register a page twice, and nvme-rdma maps parts of one cache line."""
     overlap = "overlapping mappings aren't supported" in warning[0]
     alone = warning[0].count("WARNING:") == 1 and "BUG:" not in warning[0]
-    return "" if overlap and alone and "weft_pci_map" not in warning[0] else warning[0]
+    return "" if overlap and alone and "]  weft_pci_map" not in warning[0] else warning[0]
 
 
 @dataclass

@@ -42,16 +42,18 @@ void function_start(u64 commands, u64 responses, u32 depth)
 /* Each step lets go of what the later ones free. */
 void function_stop(void)
 {
-	if (function.state == WEFT_FUNCTION_RUNNING) {
-		listeners_destroy();
-		streams_abort_unattached();
-		weng_destroy(&function.eng);
-		linger_end_all();
-		apertures_destroy();
-		dma_recover();
-		interrupts_forget();
-	}
+	bool was_running = function.state == WEFT_FUNCTION_RUNNING;
+
 	function.state = WEFT_FUNCTION_IDLE;
+	if (!was_running)
+		return;
+	listeners_destroy();
+	streams_abort_unattached();
+	weng_destroy(&function.eng);
+	linger_end_all();
+	apertures_destroy();
+	dma_recover();
+	interrupts_forget();
 }
 
 /* Never called from within the engine. */

@@ -123,8 +123,9 @@ static void runner_detach(struct runner *runner)
 	weng_qp_transmit(&runner->qp, &burst);
 	stream->last_len = burst.length;
 
-	/* A reset must not lose what was reported as sent. */
-	if (runner->qp.abortive && !stream->unsent_len && !tcp_has_unacknowledged(stream->fd))
+	/* A reset must not lose what was reported as sent, but a stop is no orderly close. */
+	if (function.state != WEFT_FUNCTION_RUNNING ||
+	    (runner->qp.abortive && !stream->unsent_len && !tcp_has_unacknowledged(stream->fd)))
 		stream_destroy(stream);
 	else
 		stream_linger(stream);

@@ -215,10 +215,10 @@ def endless_io(link):
         yield
 
 
-@pytest.mark.own_guest
 @pytest.mark.parametrize("how", [
+    # The last test of its machine, so it needs no guest of its own.
     pytest.param("kill", marks=pytest.mark.kernels("debug-pci")),
-    pytest.param("unplug", marks=pytest.mark.kernels("6.12-pci")),
+    pytest.param("unplug", marks=[pytest.mark.kernels("6.12-pci"), pytest.mark.own_guest]),
 ])
 def test_the_device_dies_under_fio(link, kernel_log, how):
     with endless_io(link):

@@ -43,7 +43,8 @@ def test_perftest(ends, command):
     programs.perftest(*ends, command)
 
 
-@pytest.mark.kernels("6.12", "7.3", "debug")
+# test_removal.py runs the same on the debug kernel.
+@pytest.mark.kernels("6.12", "7.3")
 def test_rping(ends):
     programs.rping(*ends)
 

@@ -6,9 +6,9 @@
    :delim: ;
 
    Time per operation;weft;stock siw;siw-gso-crc;Ratio;Goal;Met
-   ib_write_bw 64 KiB, per MiB;4.48 ms;13.5 ms;5.70 ms;3.01x;2x stock;yes
-   ib_read_bw 64 KiB, per MiB;5.08 ms;27.4 ms;10.9 ms;5.40x;2x stock;yes
-   ib_send_bw 64 KiB, per MiB;4.81 ms;14.6 ms;5.95 ms;3.04x;2x stock;yes
-   ib_write_lat 64 B, median;22.5 µs;16.9 µs;20.5 µs;0.75x;1x stock;NO
-   ib_read_lat 64 B, median;79.7 µs;52.1 µs;73.5 µs;0.65x;1x stock;NO
-   ib_send_lat 64 B, median;25.9 µs;19.6 µs;20.2 µs;0.76x;1x stock;NO
+   ib_write_bw 64 KiB, per MiB;4.55 ms;14.0 ms;5.68 ms;3.09x;2x stock;yes
+   ib_read_bw 64 KiB, per MiB;3.50 ms;29.0 ms;14.3 ms;8.29x;2x stock;yes
+   ib_send_bw 64 KiB, per MiB;4.26 ms;15.2 ms;4.91 ms;3.58x;2x stock;yes
+   ib_write_lat 64 B, median;17.5 µs;16.3 µs;22.5 µs;0.93x;1x stock;NO
+   ib_read_lat 64 B, median;71.3 µs;60.4 µs;51.9 µs;0.85x;1x stock;NO
+   ib_send_lat 64 B, median;20.4 µs;18.7 µs;20.9 µs;0.91x;1x stock;NO

@@ -7,7 +7,9 @@ from rig import Link, Process
 
 RPING_PORT = 7174
 PERFTEST_PORT = 18515
-PERFTEST_ITERATIONS = 40
+# For an odd number, perftest rounds its receive queue up, and so never needs a credit.
+# With --events, a sender that waits for one sleeps for ever, since a credit is no event.
+PERFTEST_ITERATIONS = 41
 HOLD_BACK_REFUSALS = f"""
     destroy table inet perftest
     add table inet perftest

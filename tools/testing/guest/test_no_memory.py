@@ -7,6 +7,7 @@ The debug kernel's checks, and its search for leaks at the end, are part of the 
 import contextlib
 import itertools
 import os
+import re
 import socket
 import struct
 from collections.abc import Callable
@@ -128,8 +129,21 @@ def ask_for_link(sock, link):
               + attributes)
 
 
+@pytest.fixture
+def uverbs_spared(link):
+    """uverbs_alloc_api() leaks a node of its radix tree if the next one cannot be had."""
+    module = re.search(r"^ib_uverbs (\d+) .* (0x\w+)", Path("/proc/modules").read_text(), re.M)
+    size, start = int(module[1]), int(module[2], 16)
+    folder = Path("/sys/kernel/debug/failslab")
+    (folder / "reject-start").write_text(hex(start))
+    (folder / "reject-end").write_text(hex(start + size))
+    yield
+    (folder / "reject-end").write_text("0")
+
+
 @pytest.mark.timeout(200)
 @pytest.mark.builtin_only
+@pytest.mark.usefixtures("uverbs_spared")
 def test_each_allocation_of_a_new_link_may_fail(link):
     outcomes = set()
     # Beyond weft's own come the RDMA core's, several for each file in sysfs.

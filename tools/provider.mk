@@ -20,11 +20,17 @@ endif
 
 provider: $(PROVIDER)
 
-$(PROVIDER): $(PROVIDER_OBJECTS)
-	$(CC) $(CFLAGS) $(LDFLAGS) -shared -Wl,-z,defs -o $@ $^ -libverbs
+# libibverbs and the programs that call weftdv must load one and the same file.
+$(PROVIDER): $(OUT)/libweft.so.1
+	ln -sf $(<F) $(OUT)/libweft.so
+	ln -sf $(<F) $@
+
+$(OUT)/libweft.so.1: $(PROVIDER_OBJECTS) tools/provider/libweft.map
+	$(CC) $(CFLAGS) $(LDFLAGS) -shared -o $@ $(PROVIDER_OBJECTS) -libverbs \
+		-Wl,-z,defs,-soname=$(@F),--version-script=tools/provider/libweft.map
 
 $(PROVIDER_OBJECTS): CFLAGS += -fPIC
-$(PROVIDER_OBJECTS): CPPFLAGS += -isystem $(PRIVATE)
+$(PROVIDER_OBJECTS): CPPFLAGS += -isystem $(PRIVATE) -Itools/provider
 $(PROVIDER_OBJECTS): $(PRIVATE)/config.h $(PRIVATE)/kernel-abi/weft-abi.h
 
 # The headers, under the names that rdma-core's own build gives them.

@@ -7,6 +7,8 @@
 #include <sys/mman.h>
 #include <unistd.h>
 
+#include <infiniband/cmd_ioctl.h>
+#include <infiniband/weftdv.h>
 #include <rdma/rdma_user_ioctl_cmds.h>
 #include <util/udma_barrier.h>
 
@@ -63,7 +65,7 @@ static void ring_by_call(struct ibv_context *context, uint16_t object, uint16_t 
 	} };
 
 	cmd.hdr.attrs[0] = (struct ib_uverbs_attr) {
-		.attr_id = WEFT_ATTR_DOORBELL_HANDLE,
+		.attr_id = WEFT_ATTR_HANDLE,
 		.data = handle,
 	};
 	ioctl(context->cmd_fd, RDMA_VERBS_IOCTL, &cmd);
@@ -210,3 +212,14 @@ static const struct verbs_device_ops weft_device_ops = {
 };
 
 PROVIDER_DRIVER(weft, weft_device_ops);
+
+int weftdv_set_traffic_class(struct ibv_qp *qp, unsigned int traffic_class)
+{
+	DECLARE_COMMAND_BUFFER(cmd, UVERBS_OBJECT_QP, WEFT_METHOD_QP_SET_CLASS, 2);
+
+	if (verbs_get_device(qp->context->device)->ops != &weft_device_ops)
+		return EOPNOTSUPP;
+	fill_attr_in_obj(cmd, WEFT_ATTR_HANDLE, qp->handle);
+	fill_attr_const_in(cmd, WEFT_ATTR_CLASS, traffic_class);
+	return execute_ioctl(qp->context, cmd);
+}

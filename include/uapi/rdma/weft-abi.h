@@ -10,11 +10,18 @@
 #define WEFT_DRIVER_ID		0x5746
 #define WEFT_ABI_VERSION	1
 
-/* Methods of UVERBS_OBJECT_QP and UVERBS_OBJECT_SRQ, and their one attribute. */
-enum weft_doorbell_ids {
+enum weft_qp_methods {
 	WEFT_METHOD_QP_DOORBELL = (1U << UVERBS_ID_NS_SHIFT),
+	WEFT_METHOD_QP_SET_CLASS,
+};
+
+enum weft_srq_methods {
 	WEFT_METHOD_SRQ_DOORBELL = (1U << UVERBS_ID_NS_SHIFT),
-	WEFT_ATTR_DOORBELL_HANDLE = (1U << UVERBS_ID_NS_SHIFT),
+};
+
+enum weft_method_attrs {
+	WEFT_ATTR_HANDLE = (1U << UVERBS_ID_NS_SHIFT),
+	WEFT_ATTR_CLASS,		/* of WEFT_METHOD_QP_SET_CLASS */
 };
 
 /* For mmap() on the device: one page, to write the doorbells of weft-rings.h to. */

@@ -158,7 +158,7 @@ static void ring_doorbell(const struct ibv_qp *qp)
 	command->method_id = WEFT_METHOD_QP_DOORBELL;
 	command->driver_id = WEFT_DRIVER_ID;
 	command->num_attrs = 1;
-	command->attrs[0].attr_id = WEFT_ATTR_DOORBELL_HANDLE;
+	command->attrs[0].attr_id = WEFT_ATTR_HANDLE;
 	command->attrs[0].data = qp->handle;
 	expect(!ioctl(context->cmd_fd, RDMA_VERBS_IOCTL, command));
 	free(command);

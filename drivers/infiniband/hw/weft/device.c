@@ -216,7 +216,7 @@ static void device_describe(struct weft_device *dev)
 	strscpy(ibdev->iw_ifname, dev->netdev->name);
 	device_set_guid(dev);
 	if (IS_ENABLED(CONFIG_INFINIBAND_USER_ACCESS))
-		ibdev->driver_def = weft_doorbell_methods;
+		ibdev->driver_def = weft_methods;
 
 	ib_set_device_ops(ibdev, &weft_device_ops);
 	ib_set_device_ops(ibdev, &weft_context_ops);

@@ -328,8 +328,8 @@ void weft_ring_place(struct weft_ring *ring, const struct weft_buffer *buffer, s
 		     struct weft_ring_desc *desc, struct weft_uring *uring);
 int weft_udata_reply(struct ib_udata *udata, const void *reply, size_t size);
 
-/* doorbell.c */
-extern const struct uapi_definition weft_doorbell_methods[];
+/* methods.c */
+extern const struct uapi_definition weft_methods[];
 
 /* eq.c */
 int weft_eqs_create(struct weft_device *dev, u32 nr_vectors);

@@ -9,7 +9,7 @@
 
 static int UVERBS_HANDLER(WEFT_METHOD_QP_DOORBELL)(struct uverbs_attr_bundle *attrs)
 {
-	struct ib_qp *qp = uverbs_attr_get_obj(attrs, WEFT_ATTR_DOORBELL_HANDLE);
+	struct ib_qp *qp = uverbs_attr_get_obj(attrs, WEFT_ATTR_HANDLE);
 	struct weft_device *dev = to_weft(qp->device);
 
 	dev->binding->user_doorbell(dev, qp->qp_num);
@@ -18,7 +18,7 @@ static int UVERBS_HANDLER(WEFT_METHOD_QP_DOORBELL)(struct uverbs_attr_bundle *at
 
 static int UVERBS_HANDLER(WEFT_METHOD_SRQ_DOORBELL)(struct uverbs_attr_bundle *attrs)
 {
-	struct ib_srq *srq = uverbs_attr_get_obj(attrs, WEFT_ATTR_DOORBELL_HANDLE);
+	struct ib_srq *srq = uverbs_attr_get_obj(attrs, WEFT_ATTR_HANDLE);
 	struct weft_device *dev = to_weft(srq->device);
 
 	dev->binding->doorbell(dev, WEFT_DOORBELL_SRQ, to_weft_srq(srq)->id);
@@ -26,16 +26,16 @@ static int UVERBS_HANDLER(WEFT_METHOD_SRQ_DOORBELL)(struct uverbs_attr_bundle *a
 }
 
 DECLARE_UVERBS_NAMED_METHOD(WEFT_METHOD_QP_DOORBELL,
-			    UVERBS_ATTR_IDR(WEFT_ATTR_DOORBELL_HANDLE, UVERBS_OBJECT_QP,
+			    UVERBS_ATTR_IDR(WEFT_ATTR_HANDLE, UVERBS_OBJECT_QP,
 					    UVERBS_ACCESS_READ, UA_MANDATORY));
 DECLARE_UVERBS_NAMED_METHOD(WEFT_METHOD_SRQ_DOORBELL,
-			    UVERBS_ATTR_IDR(WEFT_ATTR_DOORBELL_HANDLE, UVERBS_OBJECT_SRQ,
+			    UVERBS_ATTR_IDR(WEFT_ATTR_HANDLE, UVERBS_OBJECT_SRQ,
 					    UVERBS_ACCESS_READ, UA_MANDATORY));
 
 ADD_UVERBS_METHODS(qp_methods, UVERBS_OBJECT_QP, &UVERBS_METHOD(WEFT_METHOD_QP_DOORBELL));
 ADD_UVERBS_METHODS(srq_methods, UVERBS_OBJECT_SRQ, &UVERBS_METHOD(WEFT_METHOD_SRQ_DOORBELL));
 
-const struct uapi_definition weft_doorbell_methods[] = {
+const struct uapi_definition weft_methods[] = {
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_QP, &qp_methods),
 	UAPI_DEF_CHAIN_OBJ_TREE(UVERBS_OBJECT_SRQ, &srq_methods),
 	{}

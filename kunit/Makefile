@@ -7,7 +7,7 @@ weft-engine := $(basename $(notdir $(wildcard $(weft-dir)/engine/*.c)))
 weft-tests := $(basename $(notdir $(wildcard $(src)/*.c)))
 
 weft_kunit-y := $(weft-tests:%=%.o) $(weft-engine:%=engine-%.o) driver-startup.o
-ccflags-y += -I$(weft-dir)
+ccflags-y += -I$(weft-dir) -DNOTRACE
 
 $(obj)/engine-%.o: $(weft-dir)/engine/%.c FORCE
 	$(call if_changed_rule,cc_o_c)

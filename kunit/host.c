@@ -62,7 +62,9 @@ void weng_env_wake(struct weng_qp *qp)
 
 void weng_env_wake_after(struct weng_qp *qp, u32 delay_ms)
 {
-	to_host_qp(qp)->timer_ms = host_now_ms + delay_ms;
+	u64 *timer_ms = &to_host_qp(qp)->timer_ms;
+
+	*timer_ms = min(*timer_ms ?: U64_MAX, host_now_ms + delay_ms);
 }
 
 u64 weng_env_now_ms(void)

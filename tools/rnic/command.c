@@ -33,6 +33,9 @@ static int dispatch(const struct weft_command *cmd, struct weft_response *resp)
 	u32 id = le32_to_cpu(cmd->id);
 
 	switch (le32_to_cpu(cmd->opcode)) {
+	case WEFT_CMD_QUERY:
+		resp->query.max_priority = cpu_to_le32(MAX_PRIORITY);
+		return weng_command(&function.eng, cmd, resp);
 	case WEFT_CMD_READ_COUNTERS:
 		return read_counters(resp);
 	case WEFT_CMD_CREATE_CQ:
@@ -45,6 +48,10 @@ static int dispatch(const struct weft_command *cmd, struct weft_response *resp)
 					    cmd->qp.doorbell_page, resp);
 	case WEFT_CMD_RESET_QP:
 		return runner_reset(id);
+	case WEFT_CMD_MARK_QP:
+		return runner_mark(id, &cmd->marking);
+	case WEFT_CMD_MARK_LISTENER:
+		return listener_mark(id, &cmd->marking);
 	case WEFT_CMD_LISTEN:
 		return listener_create(id, &cmd->open);
 	case WEFT_CMD_UNLISTEN:

@@ -22,9 +22,10 @@ static void listener_announce(struct task *task)
 	weng_source_raise(&listener->events, WEFT_EVENT_LISTENER);
 }
 
-static int listener_add_socket(struct listener *listener, const struct weft_address *local, u8 tos)
+static int listener_add_socket(struct listener *listener, const struct weft_address *local,
+			       const struct weft_marking *marking)
 {
-	int fd = tcp_bind(local, tos);
+	int fd = tcp_bind(local, marking);
 
 	if (fd < 0)
 		return fd;
@@ -52,7 +53,7 @@ int listener_create(u32 id, const struct weft_cmd_open *open)
 	}
 
 	for (int i = 0; i < count && !err; i++)
-		err = listener_add_socket(listener, &locals[i], open->tos);
+		err = listener_add_socket(listener, &locals[i], &open->marking);
 	if (err)
 		listener_destroy(id);
 	return err;
@@ -79,6 +80,16 @@ void listeners_destroy(void)
 
 	xa_for_each(&listeners, id, listener)
 		listener_destroy(id);
+}
+
+int listener_mark(u32 id, const struct weft_marking *marking)
+{
+	struct listener *listener = xa_load(&listeners, id);
+	int err = listener ? 0 : -EINVAL;
+
+	for (u32 i = 0; !err && i < listener->nr_sockets; i++)
+		err = tcp_mark(listener->sockets[i].fd, marking);
+	return err;
 }
 
 static int listener_take_socket(struct listener *listener)

@@ -13,16 +13,22 @@
 
 static int epoll_fd;
 static LIST_HEAD(runnable);
+static LIST_HEAD(runnable_light);
 /* Unsorted: few timers ever expire, and those of one millisecond share a search. */
 static LIST_HEAD(timers);
 static u64 next_due_ms = NEVER;
 
-u64 loop_now_ms(void)
+u64 loop_now_ns(void)
 {
 	struct timespec now;
 
 	clock_gettime(CLOCK_MONOTONIC, &now);
-	return now.tv_sec * 1000ULL + now.tv_nsec / 1000000;
+	return now.tv_sec * 1000000000ULL + now.tv_nsec;
+}
+
+u64 loop_now_ms(void)
+{
+	return loop_now_ns() / 1000000;
 }
 
 void task_init(struct task *task, void (*run)(struct task *task))
@@ -34,17 +40,21 @@ void task_init(struct task *task, void (*run)(struct task *task))
 
 void task_wake(struct task *task)
 {
+	struct list_head *queue = task->light ? &runnable_light : &runnable;
+
 	if (list_empty(&task->node))
-		list_add_tail(&task->node, task->urgent ? runnable.next : &runnable);
+		list_add_tail(&task->node, task->urgent ? queue->next : queue);
 }
 
-/* Replaces any earlier delay. */
+/* Of several delays, the one that ends first counts. */
 void task_wake_after(struct task *task, u32 delay_ms)
 {
-	task->due_ms = loop_now_ms() + delay_ms + 1;
-	next_due_ms = min(next_due_ms, task->due_ms);
-	if (list_empty(&task->timer_node))
+	if (list_empty(&task->timer_node)) {
 		list_add_tail(&task->timer_node, &timers);
+		task->due_ms = NEVER;
+	}
+	task->due_ms = min(task->due_ms, loop_now_ms() + delay_ms + 1);
+	next_due_ms = min(next_due_ms, task->due_ms);
 }
 
 /* The watch lasts until the descriptor is closed. */
@@ -117,6 +127,8 @@ static void run_tasks(void)
 
 	for (u32 i = 0; i < TASKS_PER_PASS && !list_empty(&runnable); i++)
 		list_move_tail(runnable.next, &batch);
+	if (!list_empty(&runnable_light))
+		list_move_tail(runnable_light.next, &batch);
 	while (!list_empty(&batch)) {
 		struct task *task = list_first_entry(&batch, struct task, node);
 
@@ -129,6 +141,8 @@ void loop_pass(bool may_sleep)
 {
 	int timeout_ms = run_timers();
 
-	wake_ready_tasks(may_sleep && list_empty(&runnable) ? timeout_ms : 0);
+	if (!may_sleep || !list_empty(&runnable) || !list_empty(&runnable_light))
+		timeout_ms = 0;
+	wake_ready_tasks(timeout_ms);
 	run_tasks();
 }

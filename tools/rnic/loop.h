@@ -10,6 +10,7 @@ struct task {
 	void (*run)(struct task *task);
 	u32 events;			/* epoll's, which gather until the task clears them */
 	bool urgent;			/* goes to the head of the queue */
+	bool light;			/* runs after the others, and alone in a pass */
 	struct list_head node;
 	struct list_head timer_node;
 	u64 due_ms;
@@ -21,6 +22,7 @@ void task_wake_after(struct task *task, u32 delay_ms);
 int task_watch(struct task *task, int fd, u32 events);
 void task_cancel(struct task *task);
 
+u64 loop_now_ns(void);
 u64 loop_now_ms(void);
 void loop_init(void);
 void loop_pass(bool may_sleep);

@@ -7,6 +7,9 @@
 #include "loop.h"
 #include "options.h"
 
+/* The highest that Linux gives a program without privileges. A guest never gets more. */
+#define MAX_PRIORITY	6
+
 /* A TCP connection: the driver's at first, then a queue pair's, and at last nobody's. */
 struct stream {
 	struct task task;		/* its owner sets what this runs */
@@ -33,7 +36,8 @@ bool address_is_peer(const struct weft_address *address);
 
 /* tcp.c */
 int tcp_try_address(const struct weft_address *address);
-int tcp_bind(const struct weft_address *local, u8 tos);
+int tcp_bind(const struct weft_address *local, const struct weft_marking *marking);
+int tcp_mark(int fd, const struct weft_marking *marking);
 int tcp_listen(int fd);
 int tcp_connect(int fd, const struct weft_address *remote);
 int tcp_accept(int fd);
@@ -47,6 +51,7 @@ bool tcp_has_unacknowledged(int fd);
 /* listener.c */
 int listener_create(u32 id, const struct weft_cmd_open *open);
 int listener_destroy(u32 id);
+int listener_mark(u32 id, const struct weft_marking *marking);
 int listener_accept(u32 id, u32 stream_id, struct weft_response *resp);
 void listeners_destroy(void);
 
@@ -74,6 +79,7 @@ void linger_end_all(void);
 
 /* runner.c */
 int runner_attach(struct stream *stream, const struct weft_cmd_stream *cmd);
+int runner_mark(u32 id, const struct weft_marking *marking);
 int runner_reset(u32 id);
 
 #endif

@@ -29,6 +29,7 @@ static struct runner *to_runner(struct weng_qp *qp)
 
 void weng_env_wake(struct weng_qp *qp)
 {
+	to_runner(qp)->task.light = weng_qp_is_light(qp);
 	task_wake(&to_runner(qp)->task);
 }
 
@@ -85,28 +86,39 @@ static bool runner_receive(struct runner *runner, struct stream *stream)
 	return len > 0 && !weng_qp_stopped(&runner->qp);
 }
 
-/* Frames one burst and sends it. Returns true if there is more to send at once. */
-static bool runner_send(struct runner *runner, struct stream *stream)
+/* Frames one burst and sends it. burst->more says whether to go on at once. */
+static void runner_send(struct runner *runner, struct stream *stream, struct weng_burst *burst)
 {
-	struct weng_burst burst = { .room = BURST_ROOM };
-
 	if (!stream_send_unsent(stream) || stream->error)
-		return false;
-	burst.buffer = burst_buffer();
-	if (!burst.buffer) {
+		return;
+	burst->buffer = burst_buffer();
+	if (!burst->buffer) {
 		weng_env_wake_after(&runner->qp, NO_MEMORY_RETRY_MS);
-		return false;
+		return;
 	}
 
 	/* The MSS changes with the path and the peer's window, but matters only when it is hit. */
-	burst.mss = runner->mss ?: tcp_mss(stream->fd);
-	weng_qp_transmit(&runner->qp, &burst);
-	runner->mss = burst.length < min(burst.mss, TCP_MSS_DEFAULT) ? burst.mss : 0;
+	burst->mss = runner->mss ?: tcp_mss(stream->fd);
+	weng_qp_transmit(&runner->qp, burst);
+	runner->mss = burst->length < min(burst->mss, TCP_MSS_DEFAULT) ? burst->mss : 0;
 
-	if (!stream_send_burst(stream, burst.length))
-		return false;
-	if (burst.finished && !weng_qp_stopped(&runner->qp))
+	if (!stream_send_burst(stream, burst->length))
+		burst->more = false;
+	else if (burst->finished && !weng_qp_stopped(&runner->qp))
 		stream_shut_down(stream);
+}
+
+/* Returns true if there is more to send at once. */
+static bool runner_take_turn(struct runner *runner, struct stream *stream)
+{
+	struct weng_burst burst = { .room = BURST_ROOM };
+	bool arbitrated = weng_arbitrates(&function.eng);
+
+	if (arbitrated && !weng_turn_begin(&runner->qp, loop_now_ns()))
+		return false;
+	runner_send(runner, stream, &burst);
+	if (arbitrated)
+		weng_turn_end(&runner->qp, &burst, loop_now_ns());
 	return burst.more;
 }
 
@@ -143,11 +155,11 @@ static bool repeat(bool (*step)(struct runner *runner, struct stream *stream),
 
 static void runner_pump(struct runner *runner)
 {
-	bool again;
+	bool again, light = weng_qp_is_light(&runner->qp);
 
 	stream_note_failure(runner->stream);
-	again = repeat(runner_receive, runner, READS_PER_TURN);
-	again |= repeat(runner_send, runner, BURSTS_PER_TURN);
+	again = repeat(runner_receive, runner, light ? 1 : READS_PER_TURN);
+	again |= repeat(runner_take_turn, runner, light ? 1 : BURSTS_PER_TURN);
 
 	if (weng_qp_stopped(&runner->qp))
 		runner_detach(runner);
@@ -167,7 +179,25 @@ static void runner_run(struct task *task)
 
 static void runner_socket_ready(struct task *task)
 {
-	runner_run(&container_of(task, struct stream, task)->runner->task);
+	struct runner *runner = container_of(task, struct stream, task)->runner;
+
+	if (weng_qp_is_light(&runner->qp))
+		weng_env_wake(&runner->qp);
+	else
+		runner_run(&runner->task);
+}
+
+static int mark(struct runner *runner, const struct weft_marking *marking)
+{
+	weng_qp_set_class(&runner->qp, marking->class);
+	return runner->stream ? tcp_mark(runner->stream->fd, marking) : 0;
+}
+
+int runner_mark(u32 id, const struct weft_marking *marking)
+{
+	struct weng_qp *qp = xa_load(&function.eng.qps, id);
+
+	return qp ? mark(to_runner(qp), marking) : -EINVAL;
 }
 
 /* Octets behind the start-up frame are still in the socket, and the first turn takes them. */
@@ -178,12 +208,13 @@ int runner_attach(struct stream *stream, const struct weft_cmd_stream *cmd)
 
 	if (err)
 		return err;
-	stream_send_startup(stream, cmd);
 	stream->runner = to_runner(qp);
 	stream->runner->stream = stream;
 	stream->runner->mss = 0;
 	stream->task.run = runner_socket_ready;
 	stream->task.events |= EPOLLIN;
+	mark(stream->runner, &cmd->marking);
+	stream_send_startup(stream, cmd);
 	return 0;
 }
 

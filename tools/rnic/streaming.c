@@ -33,7 +33,7 @@ int stream_connect(u32 id, const struct weft_cmd_open *open)
 	struct stream *stream;
 	int fd, failure, err;
 
-	fd = address_to_connect_from(open, &local) ?: tcp_bind(&local, open->tos);
+	fd = address_to_connect_from(open, &local) ?: tcp_bind(&local, &open->marking);
 	if (fd < 0)
 		return fd;
 	failure = address_is_peer(&open->remote) ? tcp_connect(fd, &open->remote) : -ENETUNREACH;

@@ -77,16 +77,25 @@ static void align_mss(int fd, bool v6)
 		set_option(fd, SOL_TCP, TCP_MAXSEG, (options.mtu & ~3) - headers);
 }
 
+/* The priority goes last, since a new TOS resets it. */
+int tcp_mark(int fd, const struct weft_marking *marking)
+{
+	bool v6 = get_option(fd, SOL_SOCKET, SO_DOMAIN) == AF_INET6;
+	u32 priority = min_t(u32, le32_to_cpu(marking->priority), MAX_PRIORITY);
+
+	return set_option(fd, v6 ? SOL_IPV6 : SOL_IP, v6 ? IPV6_TCLASS : IP_TOS, marking->tos) ?:
+	       set_option(fd, SOL_SOCKET, SO_PRIORITY, priority);
+}
+
 /* Accepted sockets inherit all of this. Closing one resets it, also if the program is killed. */
-static int configure(int fd, bool v6, u8 tos)
+static int configure(int fd, bool v6)
 {
 	const struct linger reset = { .l_onoff = 1 };
 
 	align_mss(fd, v6);
 	if (setsockopt(fd, SOL_SOCKET, SO_LINGER, &reset, sizeof(reset)))
 		return -errno;
-	return set_option(fd, v6 ? SOL_IPV6 : SOL_IP, v6 ? IPV6_TCLASS : IP_TOS, tos) ?:
-	       set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1) ?:
+	return set_option(fd, SOL_SOCKET, SO_REUSEADDR, 1) ?:
 	       set_option(fd, SOL_SOCKET, SO_KEEPALIVE, 1) ?:
 	       set_option(fd, SOL_TCP, TCP_NODELAY, 1) ?:
 	       set_option(fd, SOL_TCP, TCP_KEEPIDLE, KEEPALIVE_IDLE_S) ?:
@@ -111,7 +120,7 @@ void tcp_abort(int fd)
 }
 
 /* Returns a new socket. */
-int tcp_bind(const struct weft_address *local, u8 tos)
+int tcp_bind(const struct weft_address *local, const struct weft_marking *marking)
 {
 	union endpoint end = to_endpoint(local);
 	int fd, err;
@@ -122,7 +131,7 @@ int tcp_bind(const struct weft_address *local, u8 tos)
 	if (fd < 0)
 		return fd;
 
-	err = configure(fd, local->version == 6, tos);
+	err = configure(fd, local->version == 6) ?: tcp_mark(fd, marking);
 	/* If the port is a privileged one, the driver then lets TCP choose. */
 	if (!err && bind(fd, &end.any, sizeof(end)))
 		err = errno == EACCES ? -EADDRNOTAVAIL : -errno;
@@ -133,7 +142,7 @@ int tcp_bind(const struct weft_address *local, u8 tos)
 
 int tcp_try_address(const struct weft_address *address)
 {
-	int fd = tcp_bind(address, 0);
+	int fd = tcp_bind(address, &(struct weft_marking) {});
 
 	if (fd < 0)
 		return fd;

@@ -25,6 +25,8 @@
 #define WEFT_MAX_FAST_EXTENTS	2048
 #define WEFT_MAX_EXTENTS	67108864
 #define WEFT_MAX_STREAM_DATA	288	/* in one command or response */
+#define WEFT_CLASSES		8
+#define WEFT_MAX_WEIGHT		100
 
 enum weft_command_opcode {
 	WEFT_CMD_QUERY = 1,
@@ -43,6 +45,7 @@ enum weft_command_opcode {
 	WEFT_CMD_CREATE_REGION,
 	WEFT_CMD_DESTROY_REGION,
 	WEFT_CMD_CHANGE_REGION,
+	WEFT_CMD_SET_WEIGHTS,
 	/* Connections in streaming mode. */
 	WEFT_CMD_LISTEN = 32,
 	WEFT_CMD_UNLISTEN,
@@ -55,6 +58,8 @@ enum weft_command_opcode {
 	WEFT_CMD_ABORT_STREAM,
 	WEFT_CMD_ATTACH,
 	WEFT_CMD_RESET_QP,		/* drops its stream and its requests */
+	WEFT_CMD_MARK_LISTENER,
+	WEFT_CMD_MARK_QP,
 	/* A PCI function's alone. */
 	WEFT_CMD_CREATE_APERTURE = 64,
 	WEFT_CMD_FILL_APERTURE,
@@ -145,13 +150,21 @@ enum weft_open_flags {
 	WEFT_OPEN_RESERVED_PORT = 1 << 1,	/* a port mapper holds the port for us */
 };
 
+/* How a stream's packets are sent. */
+struct weft_marking {
+	__le32 priority;		/* Linux's, for the host's queues and VLANs */
+	__u8 tos;			/* or IPv6's traffic class */
+	__u8 class;			/* whose weight it has */
+	__u8 reserved[2];
+};
+
 /* LISTEN and CONNECT. */
 struct weft_cmd_open {
 	struct weft_address local;
 	struct weft_address remote;	/* CONNECT */
 	__u8 flags;
-	__u8 tos;
-	__u8 reserved[6];
+	__u8 reserved[3];
+	struct weft_marking marking;
 };
 
 /* The kinds of ready-to-receive message. */
@@ -184,6 +197,7 @@ struct weft_cmd_stream {
 	__le32 qp;			/* ATTACH */
 	struct weft_mpa_terms terms;	/* ATTACH */
 	__u8 data[WEFT_MAX_STREAM_DATA];
+	struct weft_marking marking;	/* ATTACH */
 };
 
 #define WEFT_APERTURE_EXTENTS	19
@@ -204,6 +218,8 @@ struct weft_command {
 		struct weft_cmd_open open;
 		__le32 listener;	/* ACCEPT */
 		struct weft_cmd_stream stream;
+		struct weft_marking marking;
+		__u8 weights[WEFT_CLASSES];
 		struct weft_cmd_aperture aperture;
 		__u8 raw[312];
 	};
@@ -233,6 +249,7 @@ struct weft_response {
 		struct {
 			__le32 version;
 			__le32 nr_vectors;
+			__le32 max_priority;
 		} query;
 		__le64 counters[WEFT_RNIC_COUNTERS];
 		__le32 stag;		/* CREATE_REGION */

@@ -55,6 +55,24 @@ enum weft_terminate {
 	WEFT_TERM_NO_MATCHING_RTR,
 };
 
+/* The three parts of a code or of a cause, as people are shown them. */
+#define WEFT_TERMINATE_FORMAT	"%u/%u/%02x"
+
+static inline u8 weft_terminate_layer(u32 cause)
+{
+	return cause >> 12 & 0xf;
+}
+
+static inline u8 weft_terminate_type(u32 cause)
+{
+	return cause >> 8 & 0xf;
+}
+
+static inline u8 weft_terminate_code(u32 cause)
+{
+	return cause & WEFT_TERM_CODE;
+}
+
 /* What a Terminate means for the request that drew it. */
 static inline enum weft_wc_status weft_terminate_status(u16 code)
 {

@@ -61,6 +61,9 @@ struct options {
 	long depth;
 	long signal_each;
 	long srq;
+	long tos;
+	long first_tos;
+	long percentile;
 	long ops;
 	long time_ms;
 	long corrupt;
@@ -83,6 +86,14 @@ struct payload {
 	int pieces;
 };
 
+/* What the last round showed, besides its time. */
+struct findings {
+	/* The first connection's operations for each of the last one's, while both ran. */
+	double lead;
+	long round_trip_p99_ns;
+};
+
+extern struct findings findings;
 extern struct options opt;
 extern struct rendezvous rendezvous;
 extern struct payload payload;

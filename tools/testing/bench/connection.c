@@ -30,17 +30,20 @@ static struct rdma_cm_id *await_event(enum rdma_cm_event_type type)
 	return expect(next_event(), type);
 }
 
-static struct rdma_cm_id *create_id(void)
+static struct rdma_cm_id *create_id(uint8_t tos)
 {
 	struct rdma_cm_id *id;
 
 	check(rdma_create_id(channel, &id, NULL, RDMA_PS_TCP), "rdma_create_id");
+	if (tos)
+		check(rdma_set_option(id, RDMA_OPTION_ID, RDMA_OPTION_ID_TOS, &tos, sizeof(tos)),
+		      "rdma_set_option");
 	return id;
 }
 
 static struct rdma_cm_id *listen_for_client(void)
 {
-	struct rdma_cm_id *id = create_id();
+	struct rdma_cm_id *id = create_id(opt.tos);
 
 	check(rdma_bind_addr(id, (struct sockaddr *)&rendezvous.address), "rdma_bind_addr");
 	check(rdma_listen(id, 16), "rdma_listen");
@@ -48,9 +51,9 @@ static struct rdma_cm_id *listen_for_client(void)
 	return id;
 }
 
-static struct rdma_cm_id *resolve_server(void)
+static struct rdma_cm_id *resolve_server(uint8_t tos)
 {
-	struct rdma_cm_id *id = create_id();
+	struct rdma_cm_id *id = create_id(tos);
 
 	check(rdma_resolve_addr(id, NULL, (struct sockaddr *)&rendezvous.address,
 				RESOLVE_TIMEOUT_MS), "rdma_resolve_addr");
@@ -65,7 +68,7 @@ static void verbs_open(void)
 	struct rdma_cm_id *id;
 
 	channel = need(rdma_create_event_channel(), "rdma_create_event_channel");
-	id = is_server ? listen_for_client() : resolve_server();
+	id = is_server ? listen_for_client() : resolve_server(0);
 	if (!id->verbs)
 		errx(1, "no RDMA device serves the address");
 	queues_create(id->verbs);
@@ -103,7 +106,9 @@ static void verbs_connect(void)
 		return;
 	}
 	for (long i = 0; i < opt.connections; i++) {
-		queues_attach(&verbs.connections[i], resolve_server());
+		long tos = !i && opt.first_tos ? opt.first_tos : opt.tos;
+
+		queues_attach(&verbs.connections[i], resolve_server(tos));
 		check(rdma_connect(verbs.connections[i].id, &parameters), "rdma_connect");
 		await_event(RDMA_CM_EVENT_ESTABLISHED);
 	}

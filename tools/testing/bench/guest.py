@@ -10,7 +10,7 @@ from collections.abc import Callable, Iterator, Sequence
 from contextlib import ExitStack, contextmanager
 from dataclasses import asdict, dataclass, replace
 from functools import partial
-from itertools import groupby
+from itertools import groupby, product
 
 import jobs
 import rig
@@ -40,6 +40,15 @@ class Bed:
 
 
 @contextmanager
+def settings(bed: Bed, *links: rig.Link) -> Iterator[None]:
+    with ExitStack() as stack:
+        for link, (name, value) in product(links, bed.settings):
+            stack.callback(link.set, name, link.get(name))
+            link.set(name, value)
+        yield
+
+
+@contextmanager
 def verbs_bed(bed: Bed) -> Iterator[Runner]:
     def run(row: Row, wrapper: Sequence[str]) -> jobs.Outcome:
         if isinstance(row.job, Perftest):
@@ -47,10 +56,11 @@ def verbs_bed(bed: Bed) -> Iterator[Runner]:
         assert isinstance(row.job, Verbs)
         return jobs.run_verbs(row.job, server, client, wrapper)
 
-    with rig.veth_pair(bed.driver, bed.driver, bed.mtu) as (server, client):
-        for name, value in bed.settings:
-            server.set(name, value)
-            client.set(name, value)
+    with (
+        rig.veth_pair(bed.driver, bed.driver, bed.mtu) as (server, client),
+        settings(bed, server, client),
+    ):
+        rig.wait_until_reachable(client, server.address)
         # Reading programs and modules from the host would count as idle time.
         jobs.run_verbs(Verbs("write", "time_ms=0"), server, client)
         yield run
@@ -70,7 +80,8 @@ def pci_bed(bed: Bed) -> Iterator[Runner]:
             server = rig.Link("weft_pci1", "rnic1", "198.51.100.3", "second")
             server.sh(f"ip address add {server.address}/24 dev rnic1; ip link set rnic1 up")
         try:
-            yield run
+            with settings(bed, server, client):
+                yield run
         finally:
             rig.sh("ip -n second link set rnic1 netns 1")
 

@@ -5,14 +5,15 @@ import json
 import os
 import re
 import tempfile
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import kverbs
 import storage
 from model import MIB, Figure, Fio, Kverbs, Perftest, Verbs
-from rig import Link, sh
+from rig import CommandError, Link, sh, wait_for
 
 COUNTING = os.environ.get("WEFT_ACCELERATOR") == "icount"
 # The counting clock leaps whenever the guest waits for the host.
@@ -34,10 +35,22 @@ class Outcome:
         self.spans[name] = (start_ns, start_ns + elapsed_ns)
 
 
+@contextmanager
+def streaming(options: str, server: Link, client: Link) -> Iterator[None]:
+    command = f"weft-bench write {server.address} {client.ns} ops={2**30} {options}"
+    start = client.counter("tx_bytes")
+    with server.background(command.split()) as stream:
+        wait_for(lambda: client.counter("tx_bytes") > start + 16 * MIB, what="the stream")
+        yield
+        if stream.returncode is not None:
+            raise CommandError(f"the stream ended early:\n{stream.output}")
+
+
 def run_verbs(job: Verbs, server: Link, client: Link, wrapper: Sequence[str] = ()) -> Outcome:
     test = job.test if server.driver else "tcp-echo" if job.test == "echo" else "tcp-stream"
     command = ["weft-bench", test, server.address, str(client.ns), f"time_ms={TIME_MS}"]
-    output = server.sh([*wrapper, *command, *job.options.split()], TIMEOUT_S)
+    with streaming(job.beside, server, client) if job.beside else nullcontext():
+        output = server.sh([*wrapper, *command, *job.options.split()], TIMEOUT_S)
     report = json.loads(next(line for line in output.splitlines() if line.startswith("{")))
 
     outcome = Outcome()
@@ -46,6 +59,8 @@ def run_verbs(job: Verbs, server: Link, client: Link, wrapper: Sequence[str] = (
     idle_cpus = report["operate"]["idle_ns"] / report["operate"]["elapsed_ns"]
     outcome.figures["cpus"] = Figure(len(os.sched_getaffinity(0)) - idle_cpus)
     outcome.figures["bytes"] = Figure(report["bytes_per_end"])
+    outcome.figures["lead"] = Figure(report["lead"])
+    outcome.figures["p99"] = Figure(report["p99_ns"])
     return outcome
 
 

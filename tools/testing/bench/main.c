@@ -155,6 +155,7 @@ static void run_end(void)
 	span_print("connect", &connect);
 	span_print("operate", &operate);
 	span_print("disconnect", &disconnect);
+	printf("\"lead\": %f, \"p99_ns\": %ld, ", findings.lead, findings.round_trip_p99_ns);
 	printf("\"bytes_per_end\": %ld}\n", used_bytes / opt.connections / 2);
 }
 

@@ -19,6 +19,7 @@ class Verbs:
 
     test: str
     options: str
+    beside: str = ""  # the options of a stream of Writes that runs meanwhile
 
 
 @dataclass(frozen=True)
@@ -79,7 +80,7 @@ class Row:
     job: Verbs | Kverbs | Fio | Perftest
     goals: Sequence[Goal] = ()
     columns: tuple[str, ...] = COLUMNS
-    # Which of the job's figures: operate, connect, disconnect, bytes or cpus.
+    # Which of the job's figures: operate, connect, disconnect, bytes, cpus, lead or p99.
     figure: str = "operate"
     scale: float = 1
     settings: Mapping[str, int] = field(default_factory=dict)
@@ -108,7 +109,7 @@ class Table:
 
 @dataclass(frozen=True)
 class Figure:
-    """Nanoseconds, which under --icount are instructions; or bytes; or CPUs."""
+    """Nanoseconds, which under --icount are instructions; or bytes, CPUs or a ratio."""
 
     value: float = 0
     # The CPU waited for a timer, so an instruction count is too high.

@@ -27,7 +27,7 @@ def with_unit(value: float, units: tuple[str, ...]) -> str:
 def quantity(table: Table, row: Row, value: float) -> str:
     if row.figure == "bytes":
         return f"{value / KIB:.1f} KiB"
-    if row.figure == "cpus":
+    if row.figure in ("cpus", "lead"):
         return f"{value:.2f}"
     return with_unit(value, ("ns", "µs", "ms", "s") if table.wall_clock else ("", "k", "M", "G"))
 

@@ -6,7 +6,11 @@
  * server's part of a round lasts until the last Send has come, or the note that
  * follows the last Write.
  */
+#include <stdlib.h>
+
 #include "verbs.h"
+
+struct findings findings;
 
 /* It runs on from round to round, as receives are posted in advance. */
 static long next_slot(void)
@@ -97,6 +101,14 @@ static bool take_completion(const struct ibv_wc *wc)
 	return true;
 }
 
+static void note_lead(void)
+{
+	long last = max_long(verbs.connections[opt.connections - 1].completed, 1);
+
+	if (!findings.lead)
+		findings.lead = (double)verbs.connections[0].completed / last;
+}
+
 void stream_run(long ops)
 {
 	long each = ops / opt.connections;
@@ -104,6 +116,7 @@ void stream_run(long ops)
 	struct ibv_wc wc[POLL_BATCH];
 
 	reset_counts();
+	findings.lead = 0;
 	for (long i = 0; i < opt.connections; i++)
 		post_chains(&verbs.connections[i], each);
 
@@ -112,8 +125,10 @@ void stream_run(long ops)
 		for (int i = 0, count = await_completions(wc); i < count; i++) {
 			struct connection *conn = request_connection(&wc[i]);
 
-			if (take_completion(&wc[i]) || conn->completed == each)
+			if (take_completion(&wc[i]) || conn->completed == each) {
 				awaited--;
+				note_lead();
+			}
 			post_chains(conn, each);
 		}
 	}
@@ -157,13 +172,30 @@ static void await_messages(struct connection *conn, long total)
 			take_completion(&wc[i]);
 }
 
+static int compare_longs(const void *a, const void *b)
+{
+	return (*(const long *)a > *(const long *)b) - (*(const long *)a < *(const long *)b);
+}
+
+/* Reading the clock would show in the cost of a round trip, so it is done only if asked for. */
 void echo_run(long ops)
 {
+	long *times_ns = need(calloc(ops, sizeof(*times_ns)), "calloc");
+
 	reset_counts();
-	for (long i = 1; i <= ops; i++) {
+	for (long i = 0; i < ops; i++) {
+		long start_ns = opt.percentile ? clock_ns() : 0;
+
 		send_message(verbs.connections);
-		await_messages(verbs.connections, i);
+		await_messages(verbs.connections, i + 1);
+		if (opt.percentile)
+			times_ns[i] = clock_ns() - start_ns;
 	}
+	if (opt.percentile) {
+		qsort(times_ns, ops, sizeof(*times_ns), compare_longs);
+		findings.round_trip_p99_ns = times_ns[ops * 99 / 100];
+	}
+	free(times_ns);
 }
 
 void echo_serve(long ops)

@@ -228,6 +228,23 @@ def pci_rows() -> Iterator[Row]:
             yield replace(row, columns=columns, pci_peer=peer)
 
 
+def class_rows(pci_peer: str = "") -> Iterator[Row]:
+    def row(title: str, job: Verbs, figure: str, weights: dict[int, int], *goals: Goal) -> Row:
+        settings = {f"classes/{number}/weight": weight for number, weight in weights.items()}
+        return Row(title, job, goals, ONLY_WEFT, figure, settings=settings, pci_peer=pci_peer)
+
+    # Class 7 is the heavy one, and class 0 the light one.
+    for size, ops in (4 * KIB, 100_000), (64 * KIB, 10_000):
+        job = Verbs("write", f"size={size} connections=2 first_tos=224 ops={ops} time_ms=0")
+        title = f"Ratio of two streams of {size_name(size)} Writes, weighted 3 to 1"
+        yield row(title, job, "lead", {7: 30}, Bound(2.7, False), Bound(3.3))
+    job = Verbs("echo", "size=64 tos=224 percentile=1 ops=500 time_ms=0",
+                beside=f"size={64 * KIB} connections=8")
+    title = "64 B round trip beside eight streams, 99th percentile"
+    yield (equal := row(f"{title}, equal weights", job, "p99", {}))
+    yield row(f"{title}, weighted 100 to 1", job, "p99", {7: 100, 0: 1}, Within(0.25, equal.title))
+
+
 TABLES = (
     Table("verbs", "Verbs at MTU 1500", [*main_rows()]),
     Table("jumbo", "Verbs at MTU 9000", [*jumbo_rows()], mtu=9000),
@@ -244,5 +261,8 @@ TABLES = (
     Table("clock-verbs", "Verbs on two CPUs", [*clock_rows()], wall_clock=True),
     Table("clock-perftest", "perftest on two CPUs", [*perftest_rows()], wall_clock=True),
     Table("clock-fio", "Storage on two CPUs", [*fio_bulk_rows(stock(2))], wall_clock=True),
+    Table("classes", "Traffic classes on two CPUs", [*class_rows()], wall_clock=True),
+    Table("pci-classes", "Traffic classes on PCI functions", [*class_rows("function")],
+          wall_clock=True),
     Table("pci", "PCI functions, and TCP between host programs", [*pci_rows()], wall_clock=True),
 )

@@ -14,8 +14,8 @@ import rig  # noqa: E402
 from consumer import Consumer  # noqa: E402
 from stage import Stage  # noqa: E402
 
-# test_faults.py and test_verbs.py import these.
-collect_ignore = ["fault_cases", "verbs_cases"]
+# Each folder is imported by one test file.
+collect_ignore_glob = ["*_cases"]
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:

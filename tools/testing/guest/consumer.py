@@ -25,6 +25,7 @@ from verbs_abi import Cm, call, create, invoke
 Address = tuple[str, int]
 # Over veth the kernel can miss the answer to its own ARP request, and then waits this out.
 RESOLVE_MS = 2000
+OPTION_ID = OPTION_ID_TOS = 0
 
 
 def sockaddr(address: Address) -> bytes:
@@ -66,6 +67,9 @@ class Id(Resource):
     @property
     def context(self) -> int:
         return int(abi.CmId.from_address(self.pointer).verbs)
+
+    def set_service_type(self, value: int) -> None:
+        call("rdma_set_option", self.pointer, OPTION_ID, OPTION_ID_TOS, bytes([value]), 1)
 
     def has_event(self, timeout_s: float = QUIET_S) -> bool:
         return readable(ctypes.c_int.from_address(self._channel).value, timeout_s)
@@ -115,8 +119,10 @@ class Endpoint(Id):
 
 
 class Listener(Id):
-    def __init__(self, owner: Owner, address: Address, backlog: int) -> None:
+    def __init__(self, owner: Owner, address: Address, backlog: int, service_type: int) -> None:
         super().__init__(owner)
+        if service_type:
+            self.set_service_type(service_type)
         call("rdma_bind_addr", self.pointer, sockaddr(address))
         call("rdma_listen", self.pointer, backlog)
         port = invoke("rdma_get_src_port", self.pointer, result=ctypes.c_uint16)
@@ -134,8 +140,9 @@ class Consumer(Owner):
     # rdma_cm would pick ports that TCP may be using: these lie below TCP's own choices.
     _ports = iter(range(20000, 32000))
 
-    def listen(self, host: str, port: int | None = None, backlog: int = 16) -> Listener:
-        return Listener(self, (host, port or next(self._ports)), backlog)
+    def listen(self, host: str, port: int | None = None, backlog: int = 16,
+               service_type: int = 0) -> Listener:
+        return Listener(self, (host, port or next(self._ports)), backlog, service_type)
 
     def resolve(self, target: Address, source: str | None = None) -> Endpoint:
         """Returns an endpoint that lacks only its queue pair to connect."""

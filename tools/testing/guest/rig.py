@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 """What tests in a guest share: commands, namespaces, links and the kernel log."""
 
+import json
 import os
 import signal
 import subprocess
@@ -203,6 +204,12 @@ class Link:
 
     def counter(self, name: str) -> int:
         return int(self.get(f"ports/1/hw_counters/{name}"))
+
+    def queue_pair(self, number: int) -> dict[str, object]:
+        """What the driver adds to "rdma resource show qp"."""
+        show = f"rdma -j -dd resource show qp link {self.name}/1 lqpn {number}"
+        [entry] = json.loads(self.sh(show.split()))
+        return {key[4:]: value for key, value in entry.items() if key.startswith("drv_")}
 
     def sh(self, cmd: Command, timeout: float = 60, check: bool = True) -> str:
         return sh(cmd, self.ns, timeout, check)

@@ -22,6 +22,7 @@ CASES = (
 
 def test_payloads_arrive_and_corruption_is_noticed(pair):
     server, client = pair
+    rig.wait_until_reachable(client, server.address)
     for case in CASES:
         test, options = case.split(maxsplit=1)
         command = f"weft-bench {test} {server.address} {client.ns} ops=48 {options}"

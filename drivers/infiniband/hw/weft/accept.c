@@ -11,7 +11,8 @@ static void responder_make_room(struct weft_device *dev)
 	if (dev->cm.nr_unannounced < MAX_UNANNOUNCED)
 		return;
 	weft_count(dev, WEFT_COUNT_STARTUP_OVERFLOWS);
-	weft_log(dev, &dev->setup_log, "over %u connections are starting; dropping the oldest",
+	weft_log(dev, &dev->setup_log,
+		 "over %u connections are starting, so the oldest is dropped; keep strangers off the port",
 		 MAX_UNANNOUNCED);
 	weft_conn_finish(list_first_entry(&dev->cm.unannounced, struct weft_conn, node));
 }
@@ -36,6 +37,7 @@ int weft_responder_take(struct weft_listener *listener, u32 listener_id)
 	responder_make_room(dev);
 	conn->has_stream = true;
 	conn->listener = listener;
+	conn->service_type = weft_service_type(listener->cm_id);
 	list_add_tail(&conn->node, &dev->cm.unannounced);
 	dev->cm.nr_unannounced++;
 	weft_conn_enter(conn, WEFT_CONN_AWAIT_REQUEST);
@@ -73,7 +75,7 @@ static void responder_read_request(struct weft_conn *conn)
 					   "no valid MPA Request came; is it an iWARP device?");
 		weft_conn_finish(conn);
 	} else if (conn->frame.private_len > WEFT_PRIVATE_DATA_MAX) {
-		weft_conn_complain(conn, -EMSGSIZE, "it sent over 255 octets of private data");
+		weft_conn_complain(conn, -EMSGSIZE, WEFT_TOO_MUCH_PRIVATE_DATA);
 		responder_refuse(conn, NULL, 0);
 	} else {
 		weft_conn_enter(conn, WEFT_CONN_ANNOUNCING);
@@ -96,7 +98,8 @@ void weft_responder_step(struct weft_conn *conn)
 	/* iw_cm can drop a request without a word, so even an undecided one expires. */
 	if ((conn->state == WEFT_CONN_ANNOUNCING || conn->state == WEFT_CONN_UNDECIDED) &&
 	    weft_conn_is_overdue(conn)) {
-		weft_conn_complain(conn, -ETIMEDOUT, "the local service did not answer it");
+		weft_conn_complain(conn, -ETIMEDOUT,
+				   "the local service did not answer it; see whether that is stuck");
 		responder_refuse(conn, NULL, 0);
 	}
 }
@@ -122,8 +125,10 @@ static int responder_attach(struct weft_conn *conn, const struct iw_cm_conn_para
 	reply.private_data = param->private_data;
 	reply.private_len = param->private_data ? param->private_data_len : 0;
 	err = weft_stream_attach(conn, &terms, &reply);
-	if (err)
+	if (err) {
+		weft_conn_complain(conn, err, WEFT_RNIC_REFUSED);
 		return err;
+	}
 
 	weft_count(conn->task.dev, WEFT_COUNT_ACCEPTS);
 	weft_conn_enter(conn, terms.rtr ? WEFT_CONN_AWAIT_RTR : WEFT_CONN_ESTABLISHED);
@@ -161,8 +166,11 @@ int weft_reject(struct iw_cm_id *cm_id, const void *private_data, u8 private_len
 
 	weft_cm_lock(dev);
 	conn = responder_find(cm_id);
-	if (conn)
+	if (conn) {
+		weft_conn_explain(conn, -ECONNREFUSED,
+				  "the local service rejected it; that service's log may say why");
 		responder_refuse(conn, private_data, private_len);
+	}
 	weft_cm_unlock(dev);
 	return 0;
 }

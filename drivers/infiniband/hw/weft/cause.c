@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* Says why a queue pair stopped: in words for the log, and as an event for the consumer. */
+/* Says why a queue pair stopped: in the counters, the log, and an event for the consumer. */
 #include <linux/weft/terminate.h>
 
 #include "cm.h"
@@ -52,21 +52,42 @@ static const char *terminate_text(u16 code)
 	return "unknown error";
 }
 
-/* A lost connection is only counted: it is how many processes end theirs. */
-void weft_cause_log(struct weft_qp *qp, u32 cause)
+/* The RNIC counts all Terminates, and the faults that MPA finds. */
+static void count_own_terminate(struct weft_device *dev, u16 code)
+{
+	if (weft_terminate_status(code) == WEFT_WC_REMOTE_ACCESS && code != WEFT_TERM_TAGGED_VERSION)
+		weft_count(dev, WEFT_COUNT_ACCESS_ERRORS);
+	else if (code == WEFT_TERM_NO_BUFFER || code == WEFT_TERM_TOO_LONG)
+		weft_count(dev, WEFT_COUNT_RECEIVE_ERRORS);
+	else if (code == WEFT_TERM_RDMAP_LOCAL)
+		weft_count(dev, WEFT_COUNT_LOCAL_ERRORS);
+	else if ((code & WEFT_TERM_CLASS) != WEFT_TERM_MPA)
+		weft_count(dev, WEFT_COUNT_PROTOCOL_ERRORS);
+}
+
+/* A lost connection is not logged: it is how many processes end theirs. */
+void weft_cause_record(struct weft_qp *qp, u32 cause)
 {
 	struct weft_device *dev = to_weft(qp->ibqp.device);
 	u32 origin = cause & WEFT_CAUSE_ORIGIN;
 	u16 code = cause & WEFT_CAUSE_TERMINATE;
 	struct sockaddr_storage peer;
 
+	WRITE_ONCE(qp->cause, cause);
 	if (origin == WEFT_CAUSE_LOST)
 		return;
+	trace_weft_terminate(dev_name(&dev->ibdev.dev), qp->ibqp.qp_num, cause);
+	if (origin != WEFT_CAUSE_PEER)
+		count_own_terminate(dev, code);
+	else if (weft_terminate_status(code) == WEFT_WC_REMOTE_ACCESS)
+		weft_count(dev, WEFT_COUNT_REMOTE_ACCESS_ERRORS);
+
 	weft_address_to_sockaddr(dev, &qp->peer, &peer);
-	weft_log(dev, &dev->qp_log, "QP %u to %pISpc: %s: %s (Terminate %u/%u/%02x)",
+	weft_log(dev, &dev->qp_log, "QP %u to %pISpc: %s: %s (Terminate " WEFT_TERMINATE_FORMAT ")",
 		 qp->ibqp.qp_num, &peer,
 		 origin == WEFT_CAUSE_PEER ? "terminated by the peer" : "terminated by this end",
-		 terminate_text(code), code >> 12, code >> 8 & 0xf, code & WEFT_TERM_CODE);
+		 terminate_text(code), weft_terminate_layer(code), weft_terminate_type(code),
+		 weft_terminate_code(code));
 }
 
 enum ib_event_type weft_cause_event(u32 cause)

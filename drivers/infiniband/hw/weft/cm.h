@@ -19,6 +19,11 @@
 /* When iw_cm or the RNIC has no memory or no slot for the moment. */
 #define WEFT_RETRY_DELAY	msecs_to_jiffies(10)
 
+#define WEFT_TOO_MUCH_PRIVATE_DATA \
+	"it sent over 255 octets of private data; Linux takes no more, so have it send less"
+#define WEFT_RNIC_REFUSED \
+	"the RNIC could not take it; check the free memory, and that the device still works"
+
 enum weft_conn_state {
 	WEFT_CONN_CONNECTING,
 	WEFT_CONN_AWAIT_REPLY,
@@ -60,6 +65,7 @@ struct weft_conn {
 	struct weft_address local;
 	struct weft_address remote;
 	struct weft_offer offer;
+	u8 service_type;		/* of its id, or of its listener's */
 	/* The peer's frame. */
 	struct weft_startup frame;
 	u32 received;
@@ -79,6 +85,11 @@ static inline bool weft_cm_id_is_foreign(const struct iw_cm_id *cm_id)
 	const struct rdma_cm_id *id = cm_id->context;
 
 	return !net_eq(id->route.addr.dev_addr.net, READ_ONCE(to_weft(cm_id->device)->net));
+}
+
+static inline u8 weft_service_type(const struct iw_cm_id *cm_id)
+{
+	return cm_id->tos_set ? cm_id->tos : 0;
 }
 
 static inline bool weft_qp_has_stopped(const struct weft_qp *qp)
@@ -112,6 +123,7 @@ int weft_conn_adopt(struct weft_conn *conn, struct iw_cm_id *cm_id,
 void weft_conn_enter(struct weft_conn *conn, enum weft_conn_state state);
 void weft_conn_finish(struct weft_conn *conn);
 int weft_conn_report(struct weft_conn *conn, enum iw_cm_event_type type, int status);
+void weft_conn_explain(struct weft_conn *conn, int err, const char *what);
 void weft_conn_complain(struct weft_conn *conn, int err, const char *what);
 
 /* stream.c */

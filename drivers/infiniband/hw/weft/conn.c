@@ -17,6 +17,7 @@ void weft_conn_enter(struct weft_conn *conn, enum weft_conn_state state)
 {
 	lockdep_assert_held(&conn->task.dev->cm.mutex);
 	conn->state = state;
+	trace_weft_conn_state(conn);
 	conn->deadline = jiffies + state_timeout_s(state) * HZ;
 	if (state >= WEFT_CONN_UNDECIDED && conn->listener) {
 		list_del(&conn->node);
@@ -83,17 +84,23 @@ int weft_conn_report(struct weft_conn *conn, enum iw_cm_event_type type, int sta
 	return err;
 }
 
-/* Counts a set-up that failed, and says why. */
-void weft_conn_complain(struct weft_conn *conn, int err, const char *what)
+/* Says why a set-up failed, and what to do about it. */
+void weft_conn_explain(struct weft_conn *conn, int err, const char *what)
 {
 	struct weft_device *dev = conn->task.dev;
 	struct sockaddr_storage remote;
 
-	weft_count(dev, err == -ETIMEDOUT ? WEFT_COUNT_STARTUP_TIMEOUTS :
-					    WEFT_COUNT_STARTUP_ERRORS);
 	weft_address_to_sockaddr(dev, &conn->remote, &remote);
 	weft_log(dev, &dev->setup_log, "connection with %pISpc failed (%pe): %s", &remote,
 		 ERR_PTR(err), what);
+}
+
+/* The same for a failure that has no counter of its own. */
+void weft_conn_complain(struct weft_conn *conn, int err, const char *what)
+{
+	weft_count(conn->task.dev, err == -ETIMEDOUT ? WEFT_COUNT_STARTUP_TIMEOUTS :
+						       WEFT_COUNT_STARTUP_ERRORS);
+	weft_conn_explain(conn, err, what);
 }
 
 /*
@@ -122,7 +129,8 @@ static void conn_step_attached(struct weft_conn *conn)
 		if (!conn_must_abort(conn))
 			return;
 		if (conn->state == WEFT_CONN_AWAIT_RTR)
-			weft_conn_complain(conn, -ETIMEDOUT, "no ready-to-receive message came");
+			weft_conn_complain(conn, -ETIMEDOUT,
+					   "no ready-to-receive message came; check the path for loss");
 		weft_qp_abort(qp);
 	}
 	weft_conn_report(conn, IW_CM_EVENT_CLOSE, 0);
@@ -175,19 +183,38 @@ static bool caller_may_connect(const struct weft_qp *qp)
 	return current->flags & PF_KTHREAD || capable(CAP_SYS_ADMIN);
 }
 
+static int conn_check_params(struct weft_conn *conn, const struct weft_qp *qp,
+			     const struct iw_cm_conn_param *param)
+{
+	const char *why;
+
+	if (!caller_may_connect(qp)) {
+		weft_conn_complain(conn, -EPERM, "that queue pair is another user's; use your own");
+		return -EPERM;
+	}
+	if (qp->used || weft_qp_has_stopped(qp))
+		why = "its queue pair has been used; reset it, or make another";
+	else if (param->ird > WEFT_MAX_READS || param->ord > WEFT_MAX_READS)
+		why = "too many Reads at once; ask for " __stringify(WEFT_MAX_READS) " at most";
+	else if (param->private_data_len > WEFT_PRIVATE_DATA_MAX)
+		why = "too much private data; give 255 octets at most";
+	else
+		return 0;
+	weft_conn_complain(conn, -EINVAL, why);
+	return -EINVAL;
+}
+
 /* Ties a connection to the id and the queue pair of a connect or an accept. */
 int weft_conn_adopt(struct weft_conn *conn, struct iw_cm_id *cm_id,
 		    const struct iw_cm_conn_param *param)
 {
 	/* iw_cm holds a reference. */
 	struct weft_qp *qp = xa_load(&conn->task.dev->qps.objects, param->qpn);
+	int err = conn_check_params(conn, qp, param);
 
-	if (!caller_may_connect(qp))
-		return -EPERM;
-	if (qp->used || weft_qp_has_stopped(qp) || param->ird > WEFT_MAX_READS ||
-	    param->ord > WEFT_MAX_READS || param->private_data_len > WEFT_PRIVATE_DATA_MAX)
-		return -EINVAL;
-
+	if (err)
+		return err;
+	weft_qp_take_service_type(qp, conn->service_type);
 	qp->used = true;
 	qp->conn = conn;
 	WRITE_ONCE(qp->conn_id, conn->id);

@@ -10,15 +10,14 @@
 static int initiator_open(struct weft_conn *conn)
 {
 	const struct iw_cm_id *cm_id = conn->cm_id;
-	struct weft_command cmd = {};
+	struct weft_command cmd = { .open.remote = conn->remote };
 	int err;
 
-	err = weft_open_describe(cm_id, &cm_id->m_local_addr, &cmd.open) ?:
-	      weft_address_from_sockaddr(&cm_id->m_remote_addr, &cmd.open.remote);
+	err = weft_open_describe(cm_id, &cm_id->m_local_addr, &cmd.open);
 	if (err)
 		return err;
+	cmd.open.marking = weft_marking(conn->task.dev, conn->qp->service_type);
 	conn->local = cmd.open.local;
-	conn->remote = cmd.open.remote;
 
 	err = weft_exec(conn->task.dev, WEFT_CMD_CONNECT, conn->id, &cmd, NULL);
 	/* rdma_cm chose the port without asking TCP, which may have it in use. */
@@ -38,14 +37,23 @@ static int initiator_open(struct weft_conn *conn)
 static int initiator_start(struct weft_conn *conn, struct iw_cm_id *cm_id,
 			   const struct iw_cm_conn_param *param)
 {
-	int err = weft_conn_adopt(conn, cm_id, param);
+	int err;
 
+	conn->service_type = weft_service_type(cm_id);
+	err = weft_address_from_sockaddr(&cm_id->m_remote_addr, &conn->remote) ?:
+	      weft_conn_adopt(conn, cm_id, param);
 	if (err)
 		return err;
 	conn->private_len = param->private_data ? param->private_data_len : 0;
 	if (conn->private_len)
 		memcpy(conn->private_data, param->private_data, conn->private_len);
-	return initiator_open(conn);
+
+	err = initiator_open(conn);
+	if (err)
+		weft_conn_complain(conn, err, err == -EADDRNOTAVAIL ?
+				   "no local address or port is free for it; check \"ip address\"" :
+				   WEFT_RNIC_REFUSED);
+	return err;
 }
 
 int weft_connect(struct iw_cm_id *cm_id, struct iw_cm_conn_param *param)
@@ -54,8 +62,11 @@ int weft_connect(struct iw_cm_id *cm_id, struct iw_cm_conn_param *param)
 	struct weft_conn *conn;
 	int err;
 
-	if (weft_cm_id_is_foreign(cm_id))
+	if (weft_cm_id_is_foreign(cm_id)) {
+		weft_log(dev, &dev->setup_log,
+			 "refused a connect from another network namespace; add a link there, and bind to its address");
 		return -EADDRNOTAVAIL;
+	}
 
 	weft_cm_lock(dev);
 	conn = weft_conn_create(dev);
@@ -89,7 +100,12 @@ static int initiator_take_rejection(struct weft_conn *conn)
 {
 	weft_count(conn->task.dev, WEFT_COUNT_REJECTS_RECEIVED);
 	weft_stream_end(conn, true);
-	return conn->frame.private_len > WEFT_PRIVATE_DATA_MAX ? -EMSGSIZE : -ECONNREFUSED;
+	if (conn->frame.private_len > WEFT_PRIVATE_DATA_MAX) {
+		weft_conn_explain(conn, -EMSGSIZE, WEFT_TOO_MUCH_PRIVATE_DATA);
+		return -EMSGSIZE;
+	}
+	weft_conn_explain(conn, -ECONNREFUSED, "the peer rejected it; its log may say why");
+	return -ECONNREFUSED;
 }
 
 /* RFC 6581 section 8: after an enhanced Reply, a failure is explained by a Terminate. */
@@ -106,7 +122,8 @@ static int initiator_take_acceptance(struct weft_conn *conn)
 		terms.error = WEFT_TERM_STARTUP_LOCAL & WEFT_TERM_CODE;
 	}
 
-	weft_conn_complain(conn, err, "this end cannot work with the terms of its MPA Reply");
+	weft_conn_complain(conn, err,
+			   "this end cannot work with the terms of its MPA Reply; try mpa/revision 1");
 	if (conn->frame.enhanced)
 		weft_stream_attach(conn, &terms, NULL);
 	return err;
@@ -154,6 +171,8 @@ static int initiator_advance(struct weft_conn *conn)
 
 	if (should_fall_back(conn, err))
 		err = initiator_fall_back(conn);
+	if (err == -ECONNREFUSED)
+		weft_count(conn->task.dev, WEFT_COUNT_CONNECTS_REFUSED);
 	if (err != -EAGAIN)
 		weft_conn_complain(conn, err, initiator_explain(conn, err));
 	return err == -EPIPE ? -ECONNRESET : err;

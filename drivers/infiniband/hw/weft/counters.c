@@ -28,6 +28,12 @@ static const struct rdma_stat_desc counter_names[] = {
 	[DRIVER(WEFT_COUNT_REVISION_FALLBACKS)] = { "revision_fallbacks" },
 	[DRIVER(WEFT_COUNT_STARTUP_OVERFLOWS)] = { "startup_overflows" },
 	[DRIVER(WEFT_COUNT_LIMIT_REFUSALS)] = { "limit_refusals" },
+	[DRIVER(WEFT_COUNT_CONNECTS_REFUSED)] = { "connects_refused" },
+	[DRIVER(WEFT_COUNT_ACCESS_ERRORS)] = { "access_errors" },
+	[DRIVER(WEFT_COUNT_REMOTE_ACCESS_ERRORS)] = { "remote_access_errors" },
+	[DRIVER(WEFT_COUNT_RECEIVE_ERRORS)] = { "receive_errors" },
+	[DRIVER(WEFT_COUNT_PROTOCOL_ERRORS)] = { "protocol_errors" },
+	[DRIVER(WEFT_COUNT_LOCAL_ERRORS)] = { "local_errors" },
 	[INTERRUPTS] = { "interrupts" },
 };
 

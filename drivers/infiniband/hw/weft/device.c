@@ -242,6 +242,7 @@ static int device_start_rnic(struct weft_device *dev)
 	if (le32_to_cpu(resp.query.version) != WEFT_RNIC_VERSION || !nr_vectors)
 		return -EPROTONOSUPPORT;
 
+	dev->max_priority = le32_to_cpu(resp.query.max_priority);
 	dev->ibdev.num_comp_vectors = nr_vectors;
 	return weft_eqs_create(dev, nr_vectors);
 }

@@ -39,6 +39,15 @@ static int listener_add_port(struct weft_listener *listener, const struct sockad
 	return err;
 }
 
+static const char *listen_explain(int err)
+{
+	if (err == -EADDRINUSE)
+		return "TCP has that port in use; choose another, or set port_mapper to 1 and run iwpmd here and on the peers";
+	if (err == -EADDRNOTAVAIL)
+		return "the RNIC may not use that address or port; choose another";
+	return WEFT_RNIC_REFUSED;
+}
+
 /* Peers without a port mapper connect to the port that was asked for, if that is free. */
 static int listener_open(struct weft_listener *listener)
 {
@@ -51,10 +60,9 @@ static int listener_open(struct weft_listener *listener)
 	if (!err && mapped.flags & WEFT_OPEN_RESERVED_PORT)
 		listener_add_port(listener, &cm_id->local_addr);
 
-	if (err == -EADDRINUSE)
+	if (err)
 		weft_log(listener->task.dev, &listener->task.dev->setup_log,
-			 "cannot listen on %pISpc: TCP has that port in use; choose another, or set port_mapper to 1 and run iwpmd here and on the peers",
-			 &cm_id->local_addr);
+			 "cannot listen on %pISpc: %s", &cm_id->local_addr, listen_explain(err));
 	return err;
 }
 

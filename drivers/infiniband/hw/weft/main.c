@@ -17,9 +17,12 @@ static int __init weft_init(void)
 	weft_wq = alloc_workqueue("weft_cm", WQ_UNBOUND | WQ_MEM_RECLAIM, 0);
 	if (!weft_wq)
 		return -ENOMEM;
-	err = register_netdevice_notifier(&weft_netdev_notifier);
+	err = weft_class_table_init();
 	if (err)
 		goto destroy_wq;
+	err = register_netdevice_notifier(&weft_netdev_notifier);
+	if (err)
+		goto exit_class_table;
 	err = weft_builtin_init();
 	if (err)
 		goto unregister_notifier;
@@ -30,6 +33,8 @@ static int __init weft_init(void)
 	weft_builtin_exit();
 unregister_notifier:
 	unregister_netdevice_notifier(&weft_netdev_notifier);
+exit_class_table:
+	weft_class_table_exit();
 destroy_wq:
 	destroy_workqueue(weft_wq);
 	return err;
@@ -41,6 +46,7 @@ static void __exit weft_exit(void)
 	/* This replays NETDEV_UNREGISTER, which starts the removal of every link. */
 	unregister_netdevice_notifier(&weft_netdev_notifier);
 	weft_builtin_exit();
+	weft_class_table_exit();
 	destroy_workqueue(weft_wq);
 }
 

@@ -22,7 +22,7 @@ static const u8 wc_opcodes[WEFT_OP_COUNT] = {
 	[WEFT_OP_RECEIVE_IMMEDIATE] = IB_WC_RECV_RDMA_WITH_IMM,
 };
 
-static const u8 wc_statuses[WEFT_WC_STATUS_COUNT] = {
+const u8 weft_wc_statuses[WEFT_WC_STATUS_COUNT] = {
 	[WEFT_WC_SUCCESS] = IB_WC_SUCCESS,
 	[WEFT_WC_FLUSHED] = IB_WC_WR_FLUSH_ERR,
 	[WEFT_WC_LOCAL_LENGTH] = IB_WC_LOC_LEN_ERR,
@@ -78,9 +78,10 @@ static bool cq_find_request(struct weft_cq *cq, struct weft_qp *qp, struct weft_
 static void wc_fill(struct ib_wc *wc, struct weft_qp *qp, const struct weft_cq_entry *cqe,
 		    u64 wr_id)
 {
+	trace_weft_poll(dev_name(&qp->ibqp.device->dev), cqe);
 	*wc = (struct ib_wc) {
 		.wr_id = wr_id,
-		.status = wc_statuses[cqe->status],
+		.status = weft_wc_statuses[cqe->status],
 		.opcode = wc_opcodes[cqe->opcode],
 		.vendor_err = le32_to_cpu(cqe->cause),
 		.byte_len = le32_to_cpu(cqe->length),

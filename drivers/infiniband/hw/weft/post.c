@@ -124,8 +124,9 @@ static bool sq_has_room(const struct weft_sq *sq)
 	return sq->producer - smp_load_acquire(&sq->polled) < sq->ring.depth; /* sq_release() */
 }
 
-static int sq_post_one(struct weft_sq *sq, const struct ib_send_wr *wr)
+static int sq_post_one(struct weft_qp *qp, const struct ib_send_wr *wr)
 {
+	struct weft_sq *sq = &qp->sq;
 	struct weft_request *request = &sq->requests[sq->producer & (sq->ring.depth - 1)];
 	struct weft_send_entry *entry = weft_ring_entry(&sq->ring, sq->producer);
 	int err;
@@ -137,6 +138,7 @@ static int sq_post_one(struct weft_sq *sq, const struct ib_send_wr *wr)
 	if (unlikely(err))
 		return err;
 
+	trace_weft_post(dev_name(&qp->ibqp.device->dev), qp->ibqp.qp_num, sq->producer, entry);
 	request->wr_id = wr->wr_id;
 	request->opcode = min_t(u8, READ_ONCE(entry->opcode), WEFT_OP_BIND);
 	request->signalled = sq->flags || wr->send_flags & IB_SEND_SIGNALED;
@@ -172,7 +174,7 @@ int weft_post_send(struct ib_qp *ibqp, const struct ib_send_wr *wr,
 
 	spin_lock_irqsave(&sq->lock, flags);
 	for (; wr; wr = wr->next) {
-		err = sq_post_one(sq, wr);
+		err = sq_post_one(to_weft_qp(ibqp), wr);
 		if (unlikely(err)) {
 			*bad_wr = wr;
 			break;

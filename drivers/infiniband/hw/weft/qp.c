@@ -204,7 +204,11 @@ static int qp_reset(struct weft_qp *qp)
 	qp_forget_requests(qp);
 
 	qp->used = false;
+	qp->service_type = 0;
+	qp->class_chosen = false;
+	qp->revision = 0;
 	qp->terms = (struct weft_mpa_terms) {};
+	WRITE_ONCE(qp->cause, 0);
 	WRITE_ONCE(qp->got_first_fpdu, false);
 	WRITE_ONCE(qp->stopped, false);
 	WRITE_ONCE(qp->retiring, false);
@@ -329,7 +333,7 @@ void weft_qp_event(struct weft_qp *qp, enum weft_event_type type, u32 cause)
 
 	WRITE_ONCE(qp->stopped, true);
 	if (cause) {
-		weft_cause_log(qp, cause);
+		weft_cause_record(qp, cause);
 		qp_tell_consumer(qp, weft_cause_event(cause));
 	}
 	if (qp->ibqp.srq)
@@ -340,6 +344,7 @@ void weft_qp_event(struct weft_qp *qp, enum weft_event_type type, u32 cause)
 const struct ib_device_ops weft_qp_ops = {
 	.create_qp = weft_create_qp,
 	.destroy_qp = weft_destroy_qp,
+	.fill_res_qp_entry = weft_fill_res_qp,
 	.iw_add_ref = weft_iw_add_ref,
 	.iw_get_qp = weft_qp_get,
 	.iw_rem_ref = weft_qp_put,

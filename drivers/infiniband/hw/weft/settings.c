@@ -15,16 +15,30 @@ static struct weft_device *settings_device(struct device *device)
 	return rdma_device_to_drv_device(device, struct weft_device, ibdev);
 }
 
-static int setting_parse(struct weft_device *dev, const struct device_attribute *attr,
-			 const char *buf, u8 min, u8 *value)
+/* The range's word leaves @value as it is. */
+int weft_setting_parse(struct weft_device *dev, const struct attribute *attr, const char *buf,
+		       const struct weft_range *range, u32 *value)
 {
-	char text[32];
+	char copy[32];
+	const char *text = strscpy(copy, buf) >= 0 ? strim(copy) : "";
 
-	if (strscpy(text, buf) >= 0 && !kstrtou8(strim(text), 10, value) &&
-	    (*value == min || *value == min + 1))
+	if (range->word && !strcasecmp(text, range->word))
 		return 0;
-	weft_log(dev, &dev->setup_log, "%s must be %u or %u", attr->attr.name, min, min + 1);
+	if (!kstrtou32(text, strncasecmp(text, "0x", 2) ? 10 : 16, value) &&
+	    *value >= range->min && *value <= range->max)
+		return 0;
+	weft_log(dev, &dev->setup_log, "%s must be %s%s%u %s %u", attr->name, range->word ?: "",
+		 range->word ? " or " : "", range->min, range->max == range->min + 1 ? "or" : "to",
+		 range->max);
 	return -EINVAL;
+}
+
+static int switch_parse(struct weft_device *dev, const struct device_attribute *attr,
+			const char *buf, u32 min, u32 *value)
+{
+	const struct weft_range range = { .min = min, .max = min + 1 };
+
+	return weft_setting_parse(dev, &attr->attr, buf, &range, value);
 }
 
 static u8 *mpa_field(struct device *device, const struct weft_setting *setting)
@@ -43,10 +57,10 @@ static ssize_t mpa_store(struct device *device, struct device_attribute *attr, c
 			 size_t len)
 {
 	const struct weft_setting *setting = container_of(attr, struct weft_setting, attr);
-	u8 value;
+	u32 value;
 	int err;
 
-	err = setting_parse(settings_device(device), attr, buf, setting->min, &value);
+	err = switch_parse(settings_device(device), attr, buf, setting->min, &value);
 	if (err)
 		return err;
 	WRITE_ONCE(*mpa_field(device, setting), value);
@@ -87,10 +101,10 @@ static ssize_t port_mapper_store(struct device *device, struct device_attribute 
 				 const char *buf, size_t len)
 {
 	struct weft_device *dev = settings_device(device);
-	u8 on;
+	u32 on;
 	int err;
 
-	err = setting_parse(dev, attr, buf, 0, &on);
+	err = switch_parse(dev, attr, buf, 0, &on);
 	if (err)
 		return err;
 	WRITE_ONCE(dev->ibdev.iw_driver_flags, on ? 0 : IW_F_NO_PORT_MAP);
@@ -105,6 +119,7 @@ void weft_settings_init(struct weft_device *dev)
 {
 	dev->settings = (struct weft_mpa_settings) { .crc = 1, .revision = 2, .peer_to_peer = 1 };
 	dev->ibdev.iw_driver_flags = IW_F_NO_PORT_MAP;
+	weft_classes_init(dev);
 
 	/*
 	 * The ops have room for one group, which the core puts behind its own. A

@@ -60,7 +60,7 @@ int weft_open_describe(const struct iw_cm_id *cm_id, const struct sockaddr_stora
 		return err;
 	open->flags = (cm_id->afonly ? WEFT_OPEN_V6_ONLY : 0) |
 		      (open->local.port != asked.port ? WEFT_OPEN_RESERVED_PORT : 0);
-	open->tos = cm_id->tos_set ? cm_id->tos : 0;
+	open->marking = weft_marking(to_weft(cm_id->device), weft_service_type(cm_id));
 	return 0;
 }
 
@@ -77,11 +77,18 @@ int weft_stream_exec_for_ends(struct weft_conn *conn, enum weft_command_opcode o
 	return err;
 }
 
+static void stream_put_frame(struct weft_conn *conn, const struct weft_startup *frame,
+			     struct weft_cmd_stream *cmd)
+{
+	trace_weft_startup_frame(conn, frame, true);
+	cmd->length = cpu_to_le32(weft_startup_build(frame, cmd->data));
+}
+
 int weft_stream_send_frame(struct weft_conn *conn, const struct weft_startup *frame)
 {
 	struct weft_command cmd = {};
 
-	cmd.stream.length = cpu_to_le32(weft_startup_build(frame, cmd.stream.data));
+	stream_put_frame(conn, frame, &cmd.stream);
 	return weft_exec(conn->task.dev, WEFT_CMD_SEND, conn->id, &cmd, NULL);
 }
 
@@ -119,6 +126,7 @@ int weft_stream_read_frame(struct weft_conn *conn, bool reply)
 		if (err)
 			return err == -EAGAIN && weft_conn_is_overdue(conn) ? -ETIMEDOUT : err;
 	}
+	trace_weft_startup_frame(conn, &conn->frame, false);
 	return conn->frame.revision > conn->offer.settings.revision ? -EPROTONOSUPPORT : 0;
 }
 
@@ -130,17 +138,20 @@ int weft_stream_attach(struct weft_conn *conn, const struct weft_mpa_terms *term
 	struct weft_command cmd = {
 		.stream.qp = cpu_to_le32(qp->ibqp.qp_num),
 		.stream.terms = *terms,
+		.stream.marking = weft_marking(conn->task.dev, qp->service_type),
 	};
 	int err;
 
 	if (reply)
-		cmd.stream.length = cpu_to_le32(weft_startup_build(reply, cmd.stream.data));
+		stream_put_frame(conn, reply, &cmd.stream);
+	qp->local = conn->local;
 	qp->peer = conn->remote;
 	err = weft_exec(conn->task.dev, WEFT_CMD_ATTACH, conn->id, &cmd, NULL);
 	if (err)
 		return err == -EAGAIN ? -EIO : err;
 
 	conn->has_stream = false;
+	qp->revision = (reply ?: &conn->frame)->revision;
 	qp->terms = *terms;
 	WRITE_ONCE(qp->state, IB_QPS_RTS);
 	return 0;

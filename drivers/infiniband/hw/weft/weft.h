@@ -7,6 +7,7 @@
 #ifndef WEFT_H
 #define WEFT_H
 
+#include <linux/bitfield.h>
 #include <linux/if_ether.h>
 #include <linux/ratelimit.h>
 #include <linux/weft/pci.h>
@@ -15,11 +16,15 @@
 #include <rdma/ib_verbs.h>
 #include <rdma/uverbs_ioctl.h>
 #include <rdma/weft-abi.h>
+#include <trace/events/weft.h>
 
 #include "compat.h"
 #include "startup.h"
 
 #define WEFT_RDMA_DRIVER	((enum rdma_driver_id)WEFT_DRIVER_ID)
+/* The bits of a consumer's service type that name its traffic class. */
+#define WEFT_SERVICE_CLASS	0xe0
+#define WEFT_DSCP_KEEP		U32_MAX
 
 struct weft_conn;
 struct weft_device;
@@ -75,6 +80,12 @@ enum weft_driver_counter {
 	WEFT_COUNT_REVISION_FALLBACKS,
 	WEFT_COUNT_STARTUP_OVERFLOWS,
 	WEFT_COUNT_LIMIT_REFUSALS,
+	WEFT_COUNT_CONNECTS_REFUSED,
+	WEFT_COUNT_ACCESS_ERRORS,
+	WEFT_COUNT_REMOTE_ACCESS_ERRORS,
+	WEFT_COUNT_RECEIVE_ERRORS,
+	WEFT_COUNT_PROTOCOL_ERRORS,
+	WEFT_COUNT_LOCAL_ERRORS,
 	WEFT_DRIVER_COUNTERS
 };
 
@@ -99,6 +110,20 @@ struct weft_cm {
 	bool busy;			/* the mutex's holder will see to them */
 };
 
+/* A row of the administrator's table. */
+struct weft_class {
+	u32 dscp;
+	u32 priority;
+	u8 weight;
+};
+
+/* What a setting accepts. */
+struct weft_range {
+	u32 min;
+	u32 max;
+	const char *word;		/* besides those numbers, or NULL */
+};
+
 struct weft_device {
 	struct ib_device ibdev;
 	/* The binding sets these. */
@@ -112,6 +137,8 @@ struct weft_device {
 	struct weft_eq *eqs;
 	u32 nr_eqs;
 	struct weft_mpa_settings settings;
+	struct weft_class classes[WEFT_CLASSES]; /* written under cm.mutex */
+	u32 max_priority;
 	struct ida doorbell_ida;
 	bool was_up;			/* under the RTNL */
 	bool dying;
@@ -225,13 +252,18 @@ struct weft_qp {
 	/* Written by the event handler. */
 	bool got_first_fpdu;
 	bool stopped;
+	u32 cause;
 
 	enum ib_qp_state state;
 	bool retiring;			/* it is being reset or destroyed */
 	bool used;			/* it has been given to a connection */
 	struct weft_conn *conn;
 	u32 conn_id;
+	u8 service_type;
+	bool class_chosen;		/* by the consumer, for this queue pair */
+	u8 revision;			/* of MPA; 0 until it has had a connection */
 	struct weft_mpa_terms terms;
+	struct weft_address local;
 	struct weft_address peer;
 };
 
@@ -312,6 +344,23 @@ void weft_device_lose(struct weft_device *dev);
 
 /* settings.c */
 void weft_settings_init(struct weft_device *dev);
+int weft_setting_parse(struct weft_device *dev, const struct attribute *attr, const char *buf,
+		       const struct weft_range *range, u32 *value);
+
+/* class.c */
+void weft_classes_init(struct weft_device *dev);
+struct weft_marking weft_marking(const struct weft_device *dev, u8 service_type);
+void weft_class_mark_anew(struct weft_device *dev, u8 number);
+int weft_class_set_weight(struct weft_device *dev, u8 number, u8 weight);
+void weft_qp_take_service_type(struct weft_qp *qp, u8 service_type);
+int weft_qp_choose_class(struct weft_qp *qp, u8 number);
+
+/* class_table.c */
+int weft_class_table_init(void);
+void weft_class_table_exit(void);
+
+/* resource.c */
+int weft_fill_res_qp(struct sk_buff *msg, struct ib_qp *ibqp);
 
 /* counters.c */
 extern const struct ib_device_ops weft_counter_ops;
@@ -344,6 +393,7 @@ void weft_cq_event(struct weft_cq *cq, enum weft_event_type type);
 void weft_cq_lose(struct weft_cq *cq);
 
 /* poll.c */
+extern const u8 weft_wc_statuses[WEFT_WC_STATUS_COUNT];
 int weft_poll_cq(struct ib_cq *ibcq, int wanted, struct ib_wc *wc);
 int weft_req_notify_cq(struct ib_cq *ibcq, enum ib_cq_notify_flags how);
 int weft_cq_join(struct weft_cq *cq, struct weft_qp *qp);
@@ -377,7 +427,7 @@ extern const struct ib_device_ops weft_mr_ops;
 u8 weft_access_from_ib(int access);
 
 /* cause.c */
-void weft_cause_log(struct weft_qp *qp, u32 cause);
+void weft_cause_record(struct weft_qp *qp, u32 cause);
 enum ib_event_type weft_cause_event(u32 cause);
 
 #endif

@@ -93,6 +93,10 @@ static struct weft_command sound_command(u32 opcode, u32 id)
 		cmd.stream = (struct weft_cmd_stream) { 0, cmd.id, { .ird = 2, .ord = 2 } };
 	else if (opcode == WEFT_CMD_SEND || opcode == WEFT_CMD_RECEIVE)
 		cmd.stream.length = cpu_to_le32(20);
+	else if (opcode == WEFT_CMD_SET_WEIGHTS)
+		memcpy(cmd.weights, "\1\2\3\4\5\6\7\144", WEFT_CLASSES);
+	else if (opcode == WEFT_CMD_MARK_QP)
+		cmd.marking.class = id;
 	return cmd;
 }
 
@@ -166,9 +170,9 @@ static struct weft_command take_command(struct input *input)
 	u8 opcode = take_u8(input), id = take_u8(input);
 
 	if (opcode < 0x60)
-		opcode %= WEFT_CMD_CHANGE_REGION + 2;
+		opcode %= WEFT_CMD_SET_WEIGHTS + 2;
 	else if (opcode < 0xf0)
-		opcode = WEFT_CMD_LISTEN + opcode % (WEFT_CMD_RESET_QP + 2 - WEFT_CMD_LISTEN);
+		opcode = WEFT_CMD_LISTEN + opcode % (WEFT_CMD_MARK_QP + 2 - WEFT_CMD_LISTEN);
 	else
 		opcode = WEFT_CMD_CREATE_APERTURE + opcode % 4;
 	return sound_command(opcode, id < 0xe0 ? 1 + id % NR_QPS : take_number(input));

@@ -52,7 +52,13 @@ void tcp_abort(int fd)
 	pair->near = 0;
 }
 
-int tcp_bind(const struct weft_address *local, u8 tos)
+int tcp_mark(int fd, const struct weft_marking *marking)
+{
+	assert(fd && find_pair(fd));
+	return 0;
+}
+
+int tcp_bind(const struct weft_address *local, const struct weft_marking *marking)
 {
 	bool given = false;
 

@@ -61,6 +61,10 @@ static u32 take_arguments(struct fuzz *fuzz, u32 opcode, struct weft_command *cm
 	case WEFT_CMD_ARM_SRQ:
 		cmd->queue.limit = take_le32(fuzz);
 		break;
+	case WEFT_CMD_SET_WEIGHTS:
+		for (u32 i = 0; i < WEFT_CLASSES; i++)
+			cmd->weights[i] = take_u8(&fuzz->input) + 1;
+		break;
 	case WEFT_CMD_CREATE_QP:
 		take_qp(fuzz, &cmd->qp);
 		/* Completions from a queue pair that the script does not know would confuse it. */

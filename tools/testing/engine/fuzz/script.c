@@ -58,6 +58,7 @@ static void create_ends(struct fuzz *fuzz)
 			.srq = role == SHARING ? host_create_srq(fuzz->host, DEPTH, HOST_PD) : NULL,
 			.depth = DEPTH, .max_sge = MAX_SGE, .privileged = role == PRIVILEGED,
 		});
+		weng_qp_set_class(&end->qp->core, role);
 		end->id = end->qp->id;
 		end->stream = streams[role];
 		end->echoes = echoes[role];
@@ -156,8 +157,11 @@ void take_turn(struct fuzz *fuzz)
 	take_completions(fuzz);
 
 	burst.room = burst.room ?: 1 + take_u8(&fuzz->input);
+	if (!weng_turn_begin(&fuzz->end->qp->core, host_now_ms * 1000000))
+		return;
 	burst.buffer = malloc(burst.room);
 	guard_transmit(fuzz, &burst);
+	weng_turn_end(&fuzz->end->qp->core, &burst, host_now_ms * 1000000 + burst.length);
 	peer_take_burst(fuzz->end, &burst);
 	free(burst.buffer);
 }

@@ -32,7 +32,8 @@ static int link_check_netdev(struct net_device *netdev)
 	struct ib_device *existing = ib_device_get_by_netdev(netdev, WEFT_RDMA_DRIVER);
 
 	if (existing) {
-		netdev_warn(netdev, "has the weft link %s already\n", dev_name(&existing->dev));
+		netdev_warn(netdev, "has the weft link %s already; use that, or delete it first\n",
+			    dev_name(&existing->dev));
 		ib_device_put(existing);
 		return -EEXIST;
 	}
@@ -44,17 +45,11 @@ static int link_check_netdev(struct net_device *netdev)
 	return 0;
 }
 
-static int link_add(const char *name, struct net_device *netdev)
+static int link_create(const char *name, struct net_device *netdev)
 {
-	struct weft_link *link;
+	struct weft_link *link = ib_alloc_device_with_net(weft_link, dev.ibdev, dev_net(netdev));
 	int err;
 
-	lockdep_assert_held(&add_mutex);
-	err = link_check_netdev(netdev);
-	if (err)
-		return err;
-
-	link = ib_alloc_device_with_net(weft_link, dev.ibdev, dev_net(netdev));
 	if (!link)
 		return -ENOMEM;
 	INIT_WORK(&link->removal, link_remove);
@@ -63,13 +58,27 @@ static int link_add(const char *name, struct net_device *netdev)
 		ib_dealloc_device(&link->dev.ibdev);
 		return err;
 	}
+	return weft_device_register(&link->dev, name, NULL);
+}
 
-	err = weft_device_register(&link->dev, name, NULL);
+static int link_add(const char *name, struct net_device *netdev)
+{
+	int err;
+
+	lockdep_assert_held(&add_mutex);
+	err = link_check_netdev(netdev);
+	if (err)
+		return err;
+
+	err = link_create(name, netdev);
 	if (err == -ENFILE || err == -EEXIST) {
 		netdev_warn(netdev, "an RDMA device is called %s already; choose another name\n",
 			    name);
 		return -EEXIST;
 	}
+	if (err)
+		netdev_warn(netdev, "cannot add the weft link %s (%pe); %s\n", name, ERR_PTR(err),
+			    err == -ENOMEM ? "free some memory" : "try a plainer name");
 	return err;
 }
 

@@ -106,7 +106,7 @@ void weft_runner_input_arrived(struct weft_runner *runner, struct sock *sk)
 	/* A socket that is owned is working off its backlog, in the worker already. */
 	if (runner->bulk_streak == BULK_STREAK && num_online_cpus() > 1 &&
 	    !sock_owned_by_user_nocheck(sk))
-		queue_work(weft_unbound_wq, &runner->unbound_work);
+		weft_runner_run_elsewhere(runner);
 	else
 		weft_runner_receive(runner, sk);
 }

@@ -30,6 +30,11 @@ void weng_env_count(struct weng *eng, enum weft_counter counter, u32 amount)
 	this_cpu_add(engine_link(eng)->counters->value[counter], amount);
 }
 
+const char *weng_env_name(struct weng *eng)
+{
+	return dev_name(&engine_link(eng)->dev.ibdev.dev);
+}
+
 static int link_read_counters(struct weft_link *link, struct weft_response *resp)
 {
 	for (u32 i = 0; i < WEFT_RNIC_COUNTERS; i++) {
@@ -56,6 +61,8 @@ static void builtin_command(struct weft_device *dev, const struct weft_command *
 		err = weft_streaming_command(link, cmd, resp);
 	else
 		err = weng_command(&link->eng, cmd, resp);
+	if (opcode == WEFT_CMD_QUERY)
+		resp->query.max_priority = cpu_to_le32(U32_MAX);
 	resp->status = weft_errno_to_status(err);
 }
 
@@ -84,7 +91,7 @@ static void builtin_doorbell(struct weft_device *dev, enum weft_doorbell kind, u
 
 static void builtin_user_doorbell(struct weft_device *dev, u32 id)
 {
-	weft_runner_run(to_runner(xa_load(&to_link(dev)->eng.qps, id)));
+	weft_runner_doorbell(to_runner(xa_load(&to_link(dev)->eng.qps, id)));
 }
 
 static int builtin_map(struct weft_device *dev, struct weft_buffer *buffer)

@@ -40,6 +40,7 @@ struct weft_runner {
 	struct weng_qp qp;
 	struct work_struct work;
 	struct work_struct unbound_work; /* the same, on whichever CPU has room */
+	struct work_struct light_work;	/* the same, giving way to other classes */
 	struct timer_list timer;
 	u32 bulk_streak;		/* of large arrivals; under the socket's lock */
 	struct mutex mutex;		/* held while it runs; guards the rest */
@@ -100,6 +101,7 @@ int weft_streaming_command(struct weft_link *link, const struct weft_command *cm
 
 /* socket.c */
 int weft_socket_set_option(struct socket *sock, int level, int name, int value);
+void weft_socket_mark(struct socket *sock, const struct weft_marking *marking);
 struct socket *weft_socket_bind(struct weft_link *link, const struct weft_cmd_open *open,
 				int only_ifindex);
 struct weft_stream *weft_stream_create(struct weft_link *link, struct socket *sock, u32 id);
@@ -117,7 +119,9 @@ void weft_linger_end_all(struct weft_link *link);
 /* runner.c */
 int weft_runners_init(void);
 void weft_runners_exit(void);
-void weft_runner_run(struct weft_runner *runner);
+void weft_runner_doorbell(struct weft_runner *runner);
+void weft_runner_run_elsewhere(struct weft_runner *runner);
+void weft_runner_mark(struct weft_runner *runner, const struct weft_marking *marking);
 void weft_runner_reset(struct weft_runner *runner);
 int weft_runner_attach(struct weft_runner *runner, struct weft_stream *stream,
 		       const struct weft_cmd_stream *cmd);

@@ -14,6 +14,7 @@
 
 struct workqueue_struct *weft_kernel_wq;
 struct workqueue_struct *weft_unbound_wq;
+static struct workqueue_struct *light_wq;
 
 /*
  * A kernel consumer's worker stays on the posting CPU. It has no higher priority
@@ -21,32 +22,51 @@ struct workqueue_struct *weft_unbound_wq;
  * A process may spin on its CPU while it polls, so its worker goes where there is
  * room, and does not wait for a time slice. Only a short Response to what has just
  * arrived is quicker from the same CPU than from one that must be woken.
+ * The bulk of light classes leaves one CPU to the others.
  */
 int weft_runners_init(void)
 {
 	weft_kernel_wq = alloc_workqueue("weft", WQ_PERCPU | WQ_MEM_RECLAIM, 0);
-	if (!weft_kernel_wq)
-		return -ENOMEM;
 	weft_unbound_wq = alloc_workqueue("weft_unbound",
 					  WQ_UNBOUND | WQ_HIGHPRI | WQ_MEM_RECLAIM, 0);
-	if (!weft_unbound_wq) {
-		destroy_workqueue(weft_kernel_wq);
-		return -ENOMEM;
-	}
-	return 0;
+	light_wq = alloc_workqueue("weft_light", WQ_UNBOUND | WQ_MEM_RECLAIM,
+				   clamp_t(int, num_online_cpus() - 1, 1, WQ_MAX_ACTIVE));
+	if (weft_kernel_wq && weft_unbound_wq && light_wq)
+		return 0;
+	weft_runners_exit();
+	return -ENOMEM;
 }
 
 void weft_runners_exit(void)
 {
-	destroy_workqueue(weft_unbound_wq);
-	destroy_workqueue(weft_kernel_wq);
+	if (light_wq)
+		destroy_workqueue(light_wq);
+	if (weft_unbound_wq)
+		destroy_workqueue(weft_unbound_wq);
+	if (weft_kernel_wq)
+		destroy_workqueue(weft_kernel_wq);
+}
+
+static bool runner_sends_light_bulk(const struct weft_runner *runner)
+{
+	return weng_qp_is_light(&runner->qp) && READ_ONCE(runner->last_burst_len) > SHORT_BURST;
+}
+
+void weft_runner_run_elsewhere(struct weft_runner *runner)
+{
+	if (weng_qp_is_light(&runner->qp))
+		queue_work(light_wq, &runner->light_work);
+	else
+		queue_work(weft_unbound_wq, &runner->unbound_work);
 }
 
 void weng_env_wake(struct weng_qp *qp)
 {
 	struct weft_runner *runner = to_runner(qp);
 
-	if (qp->privileged)
+	if (runner_sends_light_bulk(runner))
+		queue_work(light_wq, &runner->light_work);
+	else if (qp->privileged)
 		queue_work(weft_kernel_wq, &runner->work);
 	else if (in_serving_softirq() && READ_ONCE(qp->responder.count) &&
 		 READ_ONCE(runner->last_burst_len) <= SHORT_BURST)
@@ -57,7 +77,7 @@ void weng_env_wake(struct weng_qp *qp)
 
 void weng_env_wake_after(struct weng_qp *qp, u32 delay_ms)
 {
-	mod_timer(&to_runner(qp)->timer, jiffies + msecs_to_jiffies(delay_ms) + 1);
+	timer_reduce(&to_runner(qp)->timer, jiffies + msecs_to_jiffies(delay_ms) + 1);
 }
 
 /* Takes what the callback left, and then looks for the stream's end. */
@@ -95,7 +115,6 @@ static void runner_send(struct weft_runner *runner, struct weft_stream *stream,
 	const struct tcp_sock *tp = tcp_sk(stream->sock->sk);
 	struct weft_stage stage;
 
-	*burst = (struct weng_burst) {};
 	if (!weft_stream_send_unsent(stream) || stream->error)
 		return;
 	/* The last burst is the best guess at the size of this one. */
@@ -116,6 +135,19 @@ static void runner_send(struct weft_runner *runner, struct weft_stream *stream,
 		burst->more = false;
 		burst->finished = false;
 	}
+}
+
+static void runner_take_turn(struct weft_runner *runner, struct weft_stream *stream,
+			     struct weng_burst *burst)
+{
+	bool arbitrated = weng_arbitrates(runner->qp.eng);
+
+	*burst = (struct weng_burst) {};
+	if (unlikely(arbitrated) && !weng_turn_begin(&runner->qp, ktime_get_ns()))
+		return;
+	runner_send(runner, stream, burst);
+	if (unlikely(arbitrated))
+		weng_turn_end(&runner->qp, burst, ktime_get_ns());
 }
 
 /* Whether a reset would lose something that was reported as sent. */
@@ -150,13 +182,13 @@ static void runner_detach(struct weft_runner *runner)
 /* The socket is released after every burst, so that acknowledgements and input get in. */
 static void runner_pump(struct weft_runner *runner, struct weft_stream *stream)
 {
+	u32 budget = weng_qp_is_light(&runner->qp) ? 1 : BURSTS_PER_TURN;
 	struct sock *sk = stream->sock->sk;
-	u32 budget = BURSTS_PER_TURN;
 	struct weng_burst burst;
 
 	do {
 		lock_sock(sk);
-		runner_send(runner, stream, &burst);
+		runner_take_turn(runner, stream, &burst);
 		runner_catch_up(runner, stream);
 		release_sock(sk);
 	} while (burst.more && --budget);
@@ -170,7 +202,7 @@ static void runner_pump(struct weft_runner *runner, struct weft_stream *stream)
 }
 
 /* Gives the queue pair one turn, in the caller's task. */
-void weft_runner_run(struct weft_runner *runner)
+static void runner_run(struct weft_runner *runner)
 {
 	unsigned int noio = memalloc_noio_save();
 
@@ -183,19 +215,47 @@ void weft_runner_run(struct weft_runner *runner)
 	memalloc_noio_restore(noio);
 }
 
+void weft_runner_doorbell(struct weft_runner *runner)
+{
+	if (runner_sends_light_bulk(runner))
+		queue_work(light_wq, &runner->light_work);
+	else
+		runner_run(runner);
+}
+
 static void runner_work(struct work_struct *work)
 {
-	weft_runner_run(container_of(work, struct weft_runner, work));
+	runner_run(container_of(work, struct weft_runner, work));
 }
 
 static void runner_unbound_work(struct work_struct *work)
 {
-	weft_runner_run(container_of(work, struct weft_runner, unbound_work));
+	runner_run(container_of(work, struct weft_runner, unbound_work));
+}
+
+static void runner_light_work(struct work_struct *work)
+{
+	runner_run(container_of(work, struct weft_runner, light_work));
 }
 
 static void runner_timer(struct timer_list *timer)
 {
 	weng_env_wake(&container_of(timer, struct weft_runner, timer)->qp);
+}
+
+static void runner_mark(struct weft_runner *runner, const struct weft_marking *marking)
+{
+	lockdep_assert_held(&runner->mutex);
+	weng_qp_set_class(&runner->qp, marking->class);
+	if (runner->stream)
+		weft_socket_mark(runner->stream->sock, marking);
+}
+
+void weft_runner_mark(struct weft_runner *runner, const struct weft_marking *marking)
+{
+	mutex_lock(&runner->mutex);
+	runner_mark(runner, marking);
+	mutex_unlock(&runner->mutex);
 }
 
 /* Octets behind the start-up frame are still in the socket, and the first turn takes them. */
@@ -208,16 +268,17 @@ int weft_runner_attach(struct weft_runner *runner, struct weft_stream *stream,
 	mutex_lock(&runner->mutex);
 	err = weng_qp_attach(&runner->qp, &cmd->terms);
 	if (!err) {
+		runner->stream = stream;
+		runner_mark(runner, &cmd->marking);
 		lock_sock(sk);
 		weft_stream_send_startup(stream, cmd);
 		stream->runner = runner;
 		release_sock(sk);
-		runner->stream = stream;
 	}
 	mutex_unlock(&runner->mutex);
 
 	if (!err)
-		weft_runner_run(runner);
+		runner_run(runner);
 	return err;
 }
 
@@ -239,6 +300,7 @@ struct weng_qp *weng_env_alloc_qp(struct weng *eng)
 		return NULL;
 	INIT_WORK(&runner->work, runner_work);
 	INIT_WORK(&runner->unbound_work, runner_unbound_work);
+	INIT_WORK(&runner->light_work, runner_light_work);
 	timer_setup(&runner->timer, runner_timer, 0);
 	mutex_init(&runner->mutex);
 	return &runner->qp;
@@ -251,6 +313,7 @@ void weng_env_retire_qp(struct weng_qp *qp)
 	timer_shutdown_sync(&runner->timer);
 	disable_work_sync(&runner->work);
 	disable_work_sync(&runner->unbound_work);
+	disable_work_sync(&runner->light_work);
 	mutex_lock(&runner->mutex);
 	if (runner->stream)
 		runner_detach(runner);

@@ -36,6 +36,15 @@ static void align_mss(struct socket *sock, u32 mtu)
 				       round_down(mtu, 4) - ip_header - sizeof(struct tcphdr));
 }
 
+/* An IPv6 socket can carry IPv4 too. The priority goes last, since a new TOS resets it. */
+void weft_socket_mark(struct socket *sock, const struct weft_marking *marking)
+{
+	if (sock->sk->sk_family == AF_INET6)
+		weft_socket_set_option(sock, SOL_IPV6, IPV6_TCLASS, marking->tos);
+	ip_sock_set_tos(sock->sk, marking->tos);
+	sock_set_priority(sock->sk, le32_to_cpu(marking->priority));
+}
+
 /* Accepted sockets inherit all of this from their listener. */
 static int socket_configure(struct socket *sock, const struct weft_cmd_open *open)
 {
@@ -47,11 +56,10 @@ static int socket_configure(struct socket *sock, const struct weft_cmd_open *ope
 	sk->sk_reuse = open->flags & WEFT_OPEN_RESERVED_PORT ? SK_FORCE_REUSE : SK_CAN_REUSE;
 	sock_set_keepalive(sk);
 	tcp_sock_set_nodelay(sk);
-	ip_sock_set_tos(sk, open->tos);
+	weft_socket_mark(sock, &open->marking);
 
 	if (sk->sk_family == AF_INET6) {
-		int err = weft_socket_set_option(sock, SOL_IPV6, IPV6_TCLASS, open->tos) ?:
-			  weft_socket_set_option(sock, SOL_IPV6, IPV6_V6ONLY,
+		int err = weft_socket_set_option(sock, SOL_IPV6, IPV6_V6ONLY,
 						 !!(open->flags & WEFT_OPEN_V6_ONLY));
 
 		if (err)

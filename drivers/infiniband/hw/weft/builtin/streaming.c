@@ -90,6 +90,16 @@ static int cmd_unlisten(struct weft_link *link, u32 id)
 	return 0;
 }
 
+static int cmd_mark_listener(struct weft_link *link, u32 id, const struct weft_marking *marking)
+{
+	struct weft_port *port = xa_load(&link->ports, id);
+
+	if (!port)
+		return -EINVAL;
+	weft_socket_mark(port->sock, marking);
+	return 0;
+}
+
 static int socket_get_ends(struct socket *sock, struct weft_response *resp)
 {
 	struct sockaddr_storage local, remote;
@@ -203,13 +213,16 @@ static int cmd_attach(struct weft_link *link, u32 id, struct weft_stream *stream
 	return err;
 }
 
-static int cmd_reset_qp(struct weft_link *link, u32 id)
+static int qp_command(struct weft_link *link, u32 id, const struct weft_command *cmd)
 {
 	struct weng_qp *qp = xa_load(&link->eng.qps, id);
 
 	if (!qp)
 		return -EINVAL;
-	weft_runner_reset(to_runner(qp));
+	if (le32_to_cpu(cmd->opcode) == WEFT_CMD_RESET_QP)
+		weft_runner_reset(to_runner(qp));
+	else
+		weft_runner_mark(to_runner(qp), &cmd->marking);
 	return 0;
 }
 
@@ -253,8 +266,11 @@ int weft_streaming_command(struct weft_link *link, const struct weft_command *cm
 		return cmd_accept(link, id, le32_to_cpu(cmd->listener), resp);
 	case WEFT_CMD_CONNECT:
 		return cmd_connect(link, id, &cmd->open);
+	case WEFT_CMD_MARK_LISTENER:
+		return cmd_mark_listener(link, id, &cmd->marking);
 	case WEFT_CMD_RESET_QP:
-		return cmd_reset_qp(link, id);
+	case WEFT_CMD_MARK_QP:
+		return qp_command(link, id, cmd);
 	default:
 		return stream_command(link, id, cmd, resp);
 	}

@@ -13,6 +13,7 @@ void weng_init(struct weng *eng, u32 nr_vectors)
 	atomic64_set(&eng->regions_gone, 0);
 	atomic64_set(&eng->qp_serial, 0);
 	eng->nr_vectors = nr_vectors;
+	weng_arbiter_init(&eng->arbiter);
 	for (u32 i = 0; i < 2; i++)
 		eng->secret.key[i] = (u64)get_random_u32() << 32 | get_random_u32();
 }
@@ -101,6 +102,8 @@ int weng_command(struct weng *eng, const struct weft_command *cmd, struct weft_r
 		return weng_region_change(eng, id, &cmd->region);
 	case WEFT_CMD_DESTROY_REGION:
 		return weng_region_destroy(eng, id);
+	case WEFT_CMD_SET_WEIGHTS:
+		return weng_arbiter_set_weights(&eng->arbiter, cmd->weights);
 	default:
 		return -EOPNOTSUPP;
 	}

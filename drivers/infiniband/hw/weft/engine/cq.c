@@ -135,6 +135,8 @@ void weng_cq_push(struct weng_qp *qp, struct weng_cq *cq, struct weft_cq_entry *
 	cqe->qp = cpu_to_le32(qp->events.id);
 	if (unlikely(cqe->status))
 		cqe->cause = cpu_to_le32(qp->cause);
+	if (trace_weft_completion_enabled())
+		trace_weft_completion(weng_env_name(qp->eng), cqe);
 
 	spin_lock(&cq->lock);
 	if (cq_has_room(qp->eng, cq)) {

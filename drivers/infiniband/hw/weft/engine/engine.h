@@ -3,8 +3,8 @@
  * The engine is an RNIC's logic: queues, keys, RDMAP, DDP and MPA framing. This
  * header has its objects and what a host calls; env.h has what it calls back.
  *
- * Lock order: queue pair, region, then SRQ or CQ, then EQ. A host serialises
- * the commands and doorbells for an object with that object's destruction.
+ * Lock order: queue pair, region, then SRQ, CQ or arbiter, then EQ. A host
+ * serialises the commands and doorbells for an object with that object's destruction.
  */
 #ifndef WENG_ENGINE_H
 #define WENG_ENGINE_H
@@ -15,6 +15,26 @@
 
 /* A stopped queue pair has at most this much left to send: its Terminate. */
 #define WENG_LAST_FPDU_MAX	128
+
+struct weng_class {
+	u32 cost;			/* of an octet, in service */
+	u64 service;			/* received so far */
+	u64 patient_until_ns;
+	struct list_head line;		/* queue pairs that wait for a turn */
+};
+
+struct weng_arbiter {
+	spinlock_t lock;		/* guards the rest, and each queue pair's turn */
+	u8 light;			/* a bit for each class that another outweighs */
+	struct weng_class classes[WEFT_CLASSES];
+};
+
+struct weng_turn {
+	u8 class;
+	struct list_head node;
+	u64 began_ns;
+	u64 received;			/* the stream's position at the last turn */
+};
 
 struct weng {
 	struct xarray eqs;		/* by vector */
@@ -27,6 +47,7 @@ struct weng {
 	atomic64_t qp_serial;
 	u32 nr_vectors;
 	siphash_key_t secret;
+	struct weng_arbiter arbiter;
 };
 
 struct weng_eq {
@@ -258,6 +279,7 @@ struct weng_qp {
 	u64 serial;			/* never reused, and new after a reset */
 	u64 pd;
 	bool privileged;
+	struct weng_turn turn;
 
 	spinlock_t lock;		/* guards the rest */
 	enum weng_qp_state state;
@@ -310,6 +332,11 @@ void weng_qp_transmit(struct weng_qp *qp, struct weng_burst *burst);
 void weng_qp_stream_ended(struct weng_qp *qp, bool in_order);
 void weng_qp_notify(struct weng_qp *qp);
 
+/* While weng_arbitrates(), the host takes a turn for each burst. */
+void weng_qp_set_class(struct weng_qp *qp, u8 class);
+bool weng_turn_begin(struct weng_qp *qp, u64 now_ns);
+void weng_turn_end(struct weng_qp *qp, const struct weng_burst *burst, u64 now_ns);
+
 int weng_source_init(struct weng *eng, struct weng_source *source, u32 vector, u32 id);
 void weng_source_post(struct weng_source *source, enum weft_event_type type);
 void weng_source_cancel(struct weng_source *source);
@@ -332,6 +359,19 @@ static inline void weng_source_raise(struct weng_source *source, enum weft_event
 static inline bool weng_qp_stopped(const struct weng_qp *qp)
 {
 	return READ_ONCE(qp->state) == WENG_QP_STOPPED;
+}
+
+static inline bool weng_arbitrates(const struct weng *eng)
+{
+	return READ_ONCE(eng->arbiter.light);
+}
+
+/* If so, the host should let the other queue pairs go first. */
+static inline bool weng_qp_is_light(const struct weng_qp *qp)
+{
+	u8 light = READ_ONCE(qp->eng->arbiter.light);
+
+	return unlikely(light) && light >> READ_ONCE(qp->turn.class) & 1;
 }
 
 /* Input that weng_mpa_receive() left must stay with the host until a wake-up. */

@@ -24,6 +24,7 @@
 
 #include <linux/weft/ring.h>
 #include <linux/weft/terminate.h>
+#include <trace/events/weft.h>
 
 struct weng;
 struct weng_qp;
@@ -42,9 +43,11 @@ void *weng_env_map(struct weng *eng, u64 addr, u64 length);
 void weng_env_raise(struct weng *eng, u32 vector);
 /* Call weng_qp_service() and weng_qp_transmit() soon. */
 void weng_env_wake(struct weng_qp *qp);
-/* The same after a delay, which replaces any earlier one. */
+/* The same after a delay. Of several, only the one that ends first counts. */
 void weng_env_wake_after(struct weng_qp *qp, u32 delay_ms);
 u64 weng_env_now_ms(void);
 void weng_env_count(struct weng *eng, enum weft_counter counter, u32 amount);
+/* Needed only where there are tracepoints. */
+const char *weng_env_name(struct weng *eng);
 
 #endif

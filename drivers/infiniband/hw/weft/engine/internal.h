@@ -76,6 +76,11 @@ static inline bool weng_segment_is_last(const struct weng_segment *seg)
 int weng_ring_map(struct weng *eng, struct weft_ring *ring, const struct weft_ring_desc *desc,
 		  u32 max_depth, u32 min_stride, u32 max_stride);
 
+/* arbiter.c */
+void weng_arbiter_init(struct weng_arbiter *arbiter);
+int weng_arbiter_set_weights(struct weng_arbiter *arbiter, const u8 *weights);
+void weng_arbiter_forget(struct weng_qp *qp);
+
 /* eq.c */
 int weng_eq_create(struct weng *eng, u32 vector, const struct weft_cmd_queue *cmd);
 

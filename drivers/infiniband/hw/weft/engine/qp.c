@@ -47,6 +47,7 @@ int weng_qp_create(struct weng *eng, u32 id, const struct weft_cmd_create_qp *cm
 	qp->serial = atomic64_inc_return(&eng->qp_serial);
 	spin_lock_init(&qp->lock);
 	INIT_LIST_HEAD(&qp->srq_node);
+	INIT_LIST_HEAD(&qp->turn.node);
 	INIT_LIST_HEAD(&qp->responder.owed);
 
 	err = qp_find_queues(qp, cmd);
@@ -124,6 +125,7 @@ void weng_qp_stop(struct weng_qp *qp, u32 cause)
 	qp->tx.message.origin = WENG_FROM_NONE;
 	if (qp->srq)
 		weng_srq_leave(qp);
+	weng_arbiter_forget(qp);
 	qp_flush(qp);
 
 	WRITE_ONCE(qp->events.cause, cause);

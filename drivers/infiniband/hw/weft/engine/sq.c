@@ -93,6 +93,8 @@ bool weng_sq_fetch(struct weng_qp *qp)
 	sq->fetched = sq_copy_entry(sq);
 	if (unlikely(!sq->fetched))
 		weng_sq_fail(qp, sq->next, WEFT_WC_LOCAL_OPERATION);
+	else if (trace_weft_request_enabled())
+		trace_weft_request(weng_env_name(qp->eng), qp->events.id, sq->next, &sq->entry);
 	return sq->fetched;
 }
 

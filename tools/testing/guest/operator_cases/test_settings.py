@@ -2,8 +2,11 @@
 """The settings files of a device."""
 
 import errno
+from contextlib import nullcontext
 
 import pytest
+
+import rig
 
 # Each file's default, and its other value.
 SETTINGS = {
@@ -42,3 +45,27 @@ def test_a_bad_value_is_refused_and_the_old_one_kept(link, name):
             with pytest.raises(OSError) as refusal:
                 (link.path / name).write_text(bad)
             assert (refusal.value.errno, link.get(name)) == (errno.EINVAL, old), repr(bad)
+
+
+@pytest.mark.parametrize("name, default, good, bad", [
+    ("dscp", "keep", {"0": "0", " 63 \r\n": "63", "0x2E": "46", "010": "10", "KEEP\n": "keep"},
+     ["64", "-1", "keeps", "4294967295", "\n"]),
+    ("priority", "0", {"6\n": "6", "0x10002": None if rig.PCI else "65538"},
+     ["-1", "4294967296", "keep"]),
+    ("weight", "10", {"1": "1", "100\n": "100"}, ["0", "101", "257", "1.5", "keep"]),
+], ids=["dscp", "priority", "weight"])
+def test_the_class_table_takes_what_people_type(link, name, default, good, bad):
+    file = link.path / f"classes/3/{name}"
+    for text, value in [*good.items(), *dict.fromkeys(bad).items()]:
+        old = file.read_text().strip()
+        with nullcontext() if value else pytest.raises(OSError, match="Invalid argument"):
+            file.write_text(text)
+        assert file.read_text() == f"{value or old}\n", repr(text)
+    assert {link.get(f"classes/{n}/{name}") for n in range(8) if n != 3} == {default}
+
+
+def test_settings_are_there_in_another_namespace(link):
+    with rig.new_namespace("other"):
+        files = f"{link.path}/classes/7/weight {link.path}/mpa/revision"
+        rig.sh(["ip", "netns", "exec", "other", "sh", "-c", f"echo 1 | tee {files}"])
+    assert link.get("classes/7/weight") == link.get("mpa/revision") == "1"

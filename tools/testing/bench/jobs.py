@@ -6,13 +6,13 @@ import os
 import re
 import tempfile
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager, nullcontext
+from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass, field
 from pathlib import Path
 
 import kverbs
 import storage
-from model import MIB, Figure, Fio, Kverbs, Perftest, Verbs
+from model import KIB, MIB, Figure, Fio, Kverbs, Perftest, Verbs
 from rig import CommandError, Link, sh, wait_for
 
 COUNTING = os.environ.get("WEFT_ACCELERATOR") == "icount"
@@ -36,20 +36,22 @@ class Outcome:
 
 
 @contextmanager
-def streaming(options: str, server: Link, client: Link) -> Iterator[None]:
-    command = f"weft-bench write {server.address} {client.ns} ops={2**30} {options}"
-    start = client.counter("tx_bytes")
-    with server.background(command.split()) as stream:
-        wait_for(lambda: client.counter("tx_bytes") > start + 16 * MIB, what="the stream")
+def stream(server: Link, client: Link) -> Iterator[None]:
+    command = f"weft-bench write {server.address} {client.ns} ops={2**30} size={64 * KIB}"
+    connects = client.counter("connects")
+    with server.background(command.split()) as program:
+        wait_for(lambda: client.counter("connects") > connects, what="a stream")
         yield
-        if stream.returncode is not None:
-            raise CommandError(f"the stream ended early:\n{stream.output}")
+        if program.returncode is not None:
+            raise CommandError(f"a stream ended early:\n{program.output}")
 
 
 def run_verbs(job: Verbs, server: Link, client: Link, wrapper: Sequence[str] = ()) -> Outcome:
     test = job.test if server.driver else "tcp-echo" if job.test == "echo" else "tcp-stream"
     command = ["weft-bench", test, server.address, str(client.ns), f"time_ms={TIME_MS}"]
-    with streaming(job.beside, server, client) if job.beside else nullcontext():
+    with ExitStack() as stack:
+        for _ in range(job.beside):
+            stack.enter_context(stream(server, client))
         output = server.sh([*wrapper, *command, *job.options.split()], TIMEOUT_S)
     report = json.loads(next(line for line in output.splitlines() if line.startswith("{")))
 

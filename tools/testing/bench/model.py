@@ -19,7 +19,7 @@ class Verbs:
 
     test: str
     options: str
-    beside: str = ""  # the options of a stream of Writes that runs meanwhile
+    beside: int = 0  # programs that each stream 64 KiB Writes meanwhile
 
 
 @dataclass(frozen=True)

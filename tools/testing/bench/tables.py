@@ -238,8 +238,7 @@ def class_rows(pci_peer: str = "") -> Iterator[Row]:
         job = Verbs("write", f"size={size} connections=2 first_tos=224 ops={ops} time_ms=0")
         title = f"Ratio of two streams of {size_name(size)} Writes, weighted 3 to 1"
         yield row(title, job, "lead", {7: 30}, Bound(2.7, False), Bound(3.3))
-    job = Verbs("echo", "size=64 tos=224 percentile=1 ops=500 time_ms=0",
-                beside=f"size={64 * KIB} connections=8")
+    job = Verbs("echo", "size=64 tos=224 percentile=1 ops=500 time_ms=0", beside=8)
     title = "64 B round trip beside eight streams, 99th percentile"
     yield (equal := row(f"{title}, equal weights", job, "p99", {}))
     yield row(f"{title}, weighted 100 to 1", job, "p99", {7: 100, 0: 1}, Within(0.25, equal.title))

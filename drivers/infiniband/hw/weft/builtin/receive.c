@@ -4,6 +4,7 @@
 
 /* One turn of a stream, after which the others get theirs. */
 #define RX_BYTES_PER_TURN	SZ_1M
+#define RX_BYTES_IF_LIGHT	SZ_64K
 /* So many arrivals of this size in a row make a bulk transfer. */
 #define BULK_ARRIVAL		SZ_16K
 #define BULK_STREAK		3
@@ -82,12 +83,17 @@ static int receive_skb(read_descriptor_t *desc, struct sk_buff *skb, unsigned in
 /* Called with the socket locked. What a held stream leaves there closes TCP's window. */
 void weft_runner_receive(struct weft_runner *runner, struct sock *sk)
 {
-	read_descriptor_t desc = { .arg.data = &runner->qp, .count = RX_BYTES_PER_TURN };
+	read_descriptor_t desc = {
+		.arg.data = &runner->qp,
+		.count = weng_qp_is_light(&runner->qp) ? RX_BYTES_IF_LIGHT : RX_BYTES_PER_TURN,
+	};
 
 	if (weng_qp_held(&runner->qp))
 		return;
 	tcp_read_sock(sk, &desc, receive_skb);
-	if (unlikely(!desc.count || tcp_sk(sk)->urg_data))
+	if (unlikely(!desc.count) && weng_qp_is_light(&runner->qp))
+		weft_runner_run_elsewhere(runner);
+	else if (unlikely(!desc.count || tcp_sk(sk)->urg_data))
 		weng_env_wake(&runner->qp);
 	weng_qp_notify(&runner->qp);
 }

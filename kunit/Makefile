@@ -2,7 +2,8 @@
 # The module has its own copy of the engine, which is bound to its host at link time.
 obj-$(CONFIG_INFINIBAND_WEFT_KUNIT_TEST) += weft_kunit.o
 
-weft-dir := $(src)/../drivers/infiniband/hw/weft
+# In a kernel tree, this folder is inside the driver's.
+weft-dir := $(src)/..$(if $(KBUILD_EXTMOD),/drivers/infiniband/hw/weft)
 weft-engine := $(basename $(notdir $(wildcard $(weft-dir)/engine/*.c)))
 weft-tests := $(basename $(notdir $(wildcard $(src)/*.c)))
 

@@ -1,7 +1,11 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # What a kernel tree would supply to the driver: its symbols and include paths.
 
-ifeq ($(CONFIG_INFINIBAND_ADDR_TRANS),)
+ifneq ($(shell printf '%s\n' 6.12 $(VERSION).$(PATCHLEVEL) | sort -V | head -n 1),6.12)
+$(error weft needs Linux 6.12 or later, and this is $(VERSION).$(PATCHLEVEL))
+endif
+# Cleaning reads no configuration, not even CONFIG_MODULES.
+ifeq ($(CONFIG_MODULES):$(CONFIG_INFINIBAND_ADDR_TRANS),y:)
 $(error weft needs a kernel with CONFIG_INFINIBAND and CONFIG_INFINIBAND_ADDR_TRANS)
 endif
 

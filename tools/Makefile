@@ -9,6 +9,7 @@
 #   $(OUT)/example: LDLIBS += -lrdmacm -libverbs
 
 OUT := build/tools
+PREFIX ?= /usr/local
 CFLAGS := -O2 -g -Wall -Wextra -Wno-unused-parameter -Werror
 CPPFLAGS := -Iinclude/uapi
 

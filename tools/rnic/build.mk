@@ -1,8 +1,6 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 # Builds and installs weft-rnic, which needs only a C compiler and the C library.
 
-PREFIX ?= /usr/local
-
 RNIC := $(OUT)/weft-rnic
 RNIC_SOURCES := $(wildcard tools/rnic/*.c drivers/infiniband/hw/weft/engine/*.c) \
 		tools/lib/crc32c.c tools/lib/xarray.c

@@ -102,8 +102,8 @@ def guest_jobs(options: argparse.Namespace) -> list[Job]:
     ]
 
 
-def host_jobs(word: str) -> list[Job]:
-    tests, problems = pytest_jobs.collect("tools/testing/host")
+def host_jobs(word: str, folder: str = "tools/testing/host") -> list[Job]:
+    tests, problems = pytest_jobs.collect(folder)
     groups = defaultdict(list)
     for test in tests:
         if word in pytest_jobs.name_of(test.nodeid, None):
@@ -156,13 +156,18 @@ def main() -> int:
                         help="repeat the guest tests on a PCI function")
     parser.add_argument("--soak", action="store_true",
                         help="run only the tests that have a long form, in that form")
+    parser.add_argument("--install", action="store_true",
+                        help="run only the installation tests, after scripts/machine/make-server")
     parser.add_argument("word", nargs="?", default="", help="run the tests whose name holds this")
     options = parser.parse_args()
 
     os.chdir(TOP)
     os.environ["WEFT_SOAK"] = "1" if options.soak else ""
     tally = Tally()
-    run_all(options, tally)
+    if options.install:
+        run_jobs(host_jobs(options.word, "tools/testing/install"), 1, tally)
+    else:
+        run_all(options, tally)
     return 0 if tally.close() else 1
 
 

@@ -2,6 +2,7 @@
 """The benchmark's program moves its payloads, and notices when they are wrong."""
 
 import json
+from pathlib import Path
 
 import pytest
 
@@ -29,3 +30,19 @@ def test_payloads_arrive_and_corruption_is_noticed(pair):
         assert json.loads(server.sh(command))["operate"]["ops"] >= 48
         with pytest.raises(rig.CommandError, match="corrupt payload"):
             server.sh(f"{command} corrupt=1")
+
+
+def test_a_receiver_reopens_its_window_unasked(pair, cleanup):
+    """Input that comes while the socket is locked counts against the window until all is read."""
+    server, client = pair
+    rig.wait_until_reachable(client, server.address)
+    server.sh(["sysctl", "net.ipv4.tcp_rmem=4096 400000 400000"])
+    tracing = Path("/sys/kernel/tracing")
+    (tracing / "kprobe_events").write_text("p:window_probe tcp_send_probe0\n")
+    switch = tracing / "events/kprobes/window_probe/enable"
+    switch.write_text("1")
+    cleanup.callback(switch.write_text, "0")
+
+    server.sh(f"weft-bench write {server.address} {client.ns} size=1048576 connections=2 ops=200")
+    # A guest CPU that the host stops for 200 ms can cause one too.
+    assert int((tracing / "kprobe_profile").read_text().split()[1]) <= 2

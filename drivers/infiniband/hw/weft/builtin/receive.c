@@ -99,6 +99,15 @@ void weft_runner_receive(struct weft_runner *runner, struct sock *sk)
 }
 
 /*
+ * TCP counts a backlog against the window until the last of it is processed, and
+ * reopens the window only on a read. So a long one must leave something to read.
+ */
+static bool backlog_is_long(const struct sock *sk)
+{
+	return READ_ONCE(sk->sk_backlog.len) > READ_ONCE(sk->sk_rcvbuf) / 2;
+}
+
+/*
  * The socket's callback. Input is placed at once, which is cheapest and quickest.
  * But in a bulk transfer this CPU is the bottleneck, with the NIC or a local
  * sender to serve, so the CRC and the copy go to another.
@@ -107,11 +116,16 @@ void weft_runner_input_arrived(struct weft_runner *runner, struct sock *sk)
 {
 	const struct tcp_sock *tp = tcp_sk(sk);
 	bool large = tp->rcv_nxt - tp->copied_seq >= BULK_ARRIVAL;
+	bool later;
 
 	runner->bulk_streak = large ? min(runner->bulk_streak + 1, BULK_STREAK) : 0;
 	/* A socket that is owned is working off its backlog, in the worker already. */
-	if (runner->bulk_streak == BULK_STREAK && num_online_cpus() > 1 &&
-	    !sock_owned_by_user_nocheck(sk))
+	if (sock_owned_by_user_nocheck(sk))
+		later = backlog_is_long(sk);
+	else
+		later = runner->bulk_streak == BULK_STREAK && num_online_cpus() > 1;
+
+	if (later)
 		weft_runner_run_elsewhere(runner);
 	else
 		weft_runner_receive(runner, sk);

@@ -17,6 +17,7 @@ import programs
 import rig
 import storage
 import verbs_abi as abi
+from operator_cases import test_classes, test_diagnosis
 from stage import Stage, outcomes
 from verbs import eventually, readable
 from verbs_abi import Async, Cm, Status, call, create, invoke
@@ -30,6 +31,11 @@ PCI_COMMAND, BUS_MASTER = 4, 4
 MAP_FIXED = 0x10
 LIAR_ROUNDS = 4
 LIAR_CASES = ("time_send {} 3000 400", "time_read {} 3000 400", "srq {}", "atomics {}")
+
+# These ask the function for something of its own. Here they share a guest.
+test_marks = test_classes.test_marks_follow_the_service_type_the_table_and_the_provider
+test_weights = test_classes.test_streams_of_unequal_classes_arrive_whole_while_the_weights_change
+test_tracepoints = test_diagnosis.test_tracepoints_follow_a_connection
 
 
 @pytest.fixture

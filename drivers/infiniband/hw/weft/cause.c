@@ -55,7 +55,8 @@ static const char *terminate_text(u16 code)
 /* The RNIC counts all Terminates, and the faults that MPA finds. */
 static void count_own_terminate(struct weft_device *dev, u16 code)
 {
-	if (weft_terminate_status(code) == WEFT_WC_REMOTE_ACCESS && code != WEFT_TERM_TAGGED_VERSION)
+	if (weft_terminate_status(code) == WEFT_WC_REMOTE_ACCESS &&
+	    code != WEFT_TERM_TAGGED_VERSION)
 		weft_count(dev, WEFT_COUNT_ACCESS_ERRORS);
 	else if (code == WEFT_TERM_NO_BUFFER || code == WEFT_TERM_TOO_LONG)
 		weft_count(dev, WEFT_COUNT_RECEIVE_ERRORS);

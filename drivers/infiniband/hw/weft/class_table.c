@@ -95,18 +95,32 @@ static ssize_t weight_store(struct kobject *folder, struct kobj_attribute *attr,
 	return err ?: len;
 }
 
-#define CLASS_FILE(name, number)	(&(&(struct class_file) { __ATTR_RW(name), number })->attr.attr)
-#define CLASS_GROUP(n)	(&(const struct attribute_group) {				\
-	.name = __stringify(n),								\
-	.attrs = (struct attribute *[]) {						\
-		CLASS_FILE(dscp, n), CLASS_FILE(priority, n), CLASS_FILE(weight, n), NULL \
-	},										\
-})
-
-static const struct attribute_group *class_groups[WEFT_CLASSES + 1] = {
-	CLASS_GROUP(0), CLASS_GROUP(1), CLASS_GROUP(2), CLASS_GROUP(3),
-	CLASS_GROUP(4), CLASS_GROUP(5), CLASS_GROUP(6), CLASS_GROUP(7),
+static const struct kobj_attribute class_attrs[] = {
+	__ATTR_RW(dscp), __ATTR_RW(priority), __ATTR_RW(weight),
 };
+
+#define CLASS_FILES	ARRAY_SIZE(class_attrs)
+
+/* The folder of one class, which all devices share. */
+static struct class_folder {
+	char name[2];
+	struct class_file files[CLASS_FILES];
+	struct attribute *attrs[CLASS_FILES + 1];
+	struct attribute_group group;
+} class_folders[WEFT_CLASSES];
+
+static const struct attribute_group *class_groups[WEFT_CLASSES + 1];
+
+static void class_folder_init(struct class_folder *folder, u8 number)
+{
+	for (u32 i = 0; i < CLASS_FILES; i++) {
+		folder->files[i] = (struct class_file) { class_attrs[i], number };
+		folder->attrs[i] = &folder->files[i].attr.attr;
+	}
+	folder->name[0] = '0' + number;
+	folder->group = (struct attribute_group) { .name = folder->name, .attrs = folder->attrs };
+	class_groups[number] = &folder->group;
+}
 
 static bool is_ours(struct device *device)
 {
@@ -152,6 +166,9 @@ int weft_class_table_init(void)
 		return -ENOMEM;
 	interface.class = sample->ibdev.dev.class;
 	ib_dealloc_device(&sample->ibdev);
+
+	for (u32 i = 0; i < WEFT_CLASSES; i++)
+		class_folder_init(&class_folders[i], i);
 	return class_interface_register(&interface);
 }
 

@@ -2,6 +2,8 @@
 /* Listeners. */
 #include "cm.h"
 
+#define PORT_MAPPER_ADVICE	"set port_mapper to 1 and run iwpmd here and on the peers"
+
 /* Takes one connection per port and turn, so that others get theirs during a flood. */
 static void listener_step(struct weft_task *task)
 {
@@ -42,7 +44,7 @@ static int listener_add_port(struct weft_listener *listener, const struct sockad
 static const char *listen_explain(int err)
 {
 	if (err == -EADDRINUSE)
-		return "TCP has that port in use; choose another, or set port_mapper to 1 and run iwpmd here and on the peers";
+		return "TCP has that port in use; choose another, or " PORT_MAPPER_ADVICE;
 	if (err == -EADDRNOTAVAIL)
 		return "the RNIC may not use that address or port; choose another";
 	return WEFT_RNIC_REFUSED;

@@ -111,13 +111,9 @@ def set_class(qp, number):
         ctypes.c_void_p(qp.pointer), number)
 
 
-@pytest.fixture(params=[False, True], ids=["IPv4", "IPv6"])
-def network(request):
-    with Network(request.param) as made:
-        yield made
-
-
-def test_marks_follow_the_service_type_the_table_and_the_provider(network):
+@pytest.mark.parametrize("ipv6", [False, True], ids=["IPv4", "IPv6"])
+def test_marks_follow_the_service_type_the_table_and_the_provider(cleanup, ipv6):
+    network = cleanup.enter_context(Network(ipv6))
     bulk, control = network.listen(0x28), network.listen(0xb8)
 
     # The default table, from the first packet on. The server takes its listener's type.

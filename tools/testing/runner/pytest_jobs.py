@@ -25,6 +25,7 @@ KERNELS = ["debug", "7.3", "6.12"]
 # A kernel, perhaps with a PCI function, and the options that boot it.
 MACHINES = {
     "debug-liar": ["--kernel", "debug", "--pci", "--lie", "1"],
+    "6.12-icount": ["--kernel", "6.12", "--icount"],
     "6.12-iommu": ["--kernel", "6.12", "--pci", "--iommu"],
 } | {
     kernel + rnic: ["--kernel", kernel, *options]

@@ -104,7 +104,8 @@ class TestPeers:
         assert not nuisance.end.has_event(0)
 
     @pytest.mark.soak
-    @pytest.mark.kernels(rig.scale("debug", "6.12"))
+    # On a clock that counts instructions, callers come faster than they time out.
+    @pytest.mark.kernels(rig.scale("debug", "6.12-icount"))
     @pytest.mark.timeout(rig.scale(120, 600))
     def test_silent_and_garbage_callers(self, stage, record_property):
         counts = {name: stage.watch(name) for name in DROPPED}
@@ -138,6 +139,7 @@ class TestPeers:
         record_property("most KiB", most_memory // KIB)
         for name, count in counts.items():
             record_property(name, count())
+        assert bool(counts["startup_overflows"]()) == (CALLERS > 2 * MAX_STARTING)
         # As many again can wait in TCP's own queue.
         assert most_sockets <= 2 * MAX_STARTING
         assert most_memory <= most_sockets * COST_OF_A_CALLER + NOISE

@@ -6,6 +6,7 @@ import pytest
 import rig
 from operator_cases.test_classes import *  # noqa: F403
 from operator_cases.test_diagnosis import *  # noqa: F403
+from operator_cases.test_manual import *  # noqa: F403
 from operator_cases.test_settings import *  # noqa: F403
 from stage import Stage
 

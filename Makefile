@@ -12,7 +12,7 @@ On a server:
 In the test machine, which builds itself:
   make demo                        storage over weft, in a guest
   make test [T=WORD] [KERNEL=K]    all tests, or those whose name holds WORD
-  make test-all                    the same, and the guest tests on a PCI function too
+  make test-all                    the same, on every kernel and both RNICs
   make test-install [T=WORD]       packages, boot and kernel trees; needs root
   make soak [T=WORD] [KERNEL=K]    the long runs under faults
   make lint                        the static checks alone

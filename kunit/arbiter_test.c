@@ -174,7 +174,7 @@ static void the_line_moves_on_when_its_first_is_destroyed(struct kunit *test)
 	hold_the_light_class(&field, test);
 	start(&field, 2, BURST);
 	run(&field, 1);
-	KUNIT_EXPECT_FALSE(test, field.senders[2].qp->woken || field.senders[2].qp->timer_ms);
+	KUNIT_EXPECT_FALSE(test, field.senders[2].qp->woken);
 	must(!host_command(field.rig->host, WEFT_CMD_DESTROY_QP, field.senders[1].qp->id, NULL));
 	KUNIT_EXPECT_TRUE(test, field.senders[2].qp->woken);
 }
@@ -208,6 +208,53 @@ static void small_round_trips_neither_wait_nor_hold_anybody(struct kunit *test)
 	KUNIT_EXPECT_EQ(test, bursts(&field, 1), 1000);
 }
 
+static void a_stream_of_tiny_bursts_is_charged_for_its_time(struct kunit *test)
+{
+	struct field field;
+
+	field_init(&field, test, 30, 10);
+	start(&field, 0, BURST);
+	start(&field, 1, 28);
+	run(&field, 4000);
+	expect_near(test, bursts(&field, 0), 4000 * 3 / 8);
+}
+
+static void one_that_is_first_and_stays_away_holds_nobody_for_long(struct kunit *test)
+{
+	struct field field;
+	struct sender absent;
+
+	field_init(&field, test, 2, 1);
+	start(&field, 1, BURST);
+	run(&field, 1);
+	absent = field.senders[1];
+	field.senders[1] = field.senders[3];
+	start(&field, 0, BURST);
+	start(&field, 2, BURST);
+	while (field.now_ns < 100000000)
+		run(&field, 1);
+	KUNIT_EXPECT_GE(test, bursts(&field, 0), 400);
+	KUNIT_EXPECT_GE(test, bursts(&field, 2), 200);
+	KUNIT_EXPECT_TRUE(test, absent.qp->woken);
+}
+
+static void nobody_waits_much_over_a_second(struct kunit *test)
+{
+	struct field field;
+
+	field_init(&field, test, 100, 1);
+	start(&field, 1, BURST);
+	run(&field, 100);
+	start(&field, 0, 1);
+	/* At this pace, repaying the debt would take the heavy class over 3 s. */
+	for (field.senders[1].sent = 0; field.now_ns < 1200000000; field.now_ns += 5 * BURST_NS) {
+		if (field.now_ns < 100000000)
+			field.senders[1].sent = 0;
+		run(&field, 1);
+	}
+	KUNIT_EXPECT_EQ(test, bursts(&field, 1), 1);
+}
+
 static struct kunit_case cases[] = {
 	KUNIT_CASE(weights_outside_their_range_change_nothing),
 	KUNIT_CASE(a_class_gets_its_share_whatever_its_number_of_streams),
@@ -217,6 +264,9 @@ static struct kunit_case cases[] = {
 	KUNIT_CASE(the_line_moves_on_when_its_first_is_destroyed),
 	KUNIT_CASE(a_slow_stream_holds_nobody),
 	KUNIT_CASE(small_round_trips_neither_wait_nor_hold_anybody),
+	KUNIT_CASE(a_stream_of_tiny_bursts_is_charged_for_its_time),
+	KUNIT_CASE(one_that_is_first_and_stays_away_holds_nobody_for_long),
+	KUNIT_CASE(nobody_waits_much_over_a_second),
 	{}
 };
 

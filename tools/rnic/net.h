@@ -40,7 +40,7 @@ int tcp_bind(const struct weft_address *local, const struct weft_marking *markin
 int tcp_mark(int fd, const struct weft_marking *marking);
 int tcp_listen(int fd);
 int tcp_connect(int fd, const struct weft_address *remote);
-int tcp_accept(int fd);
+int tcp_accept(int listener);
 void tcp_abort(int fd);
 int tcp_get_ends(int fd, struct weft_response *resp);
 int tcp_take_error(int fd);

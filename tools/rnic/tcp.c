@@ -164,12 +164,18 @@ int tcp_connect(int fd, const struct weft_address *remote)
 	return connect(fd, &end.any, sizeof(end)) && errno != EINPROGRESS ? -errno : 0;
 }
 
-/* Returns a new socket. */
-int tcp_accept(int fd)
+/* Returns a new socket. The priority is the one option that it does not inherit. */
+int tcp_accept(int listener)
 {
+	int fd;
+
 	if (nr_sockets >= options.max_sockets)
 		return -ENOMEM;
-	return count_new_socket(accept4(fd, NULL, NULL, SOCKET_FLAGS));
+	fd = count_new_socket(accept4(listener, NULL, NULL, SOCKET_FLAGS));
+	if (fd >= 0)
+		set_option(fd, SOL_SOCKET, SO_PRIORITY,
+			   get_option(listener, SOL_SOCKET, SO_PRIORITY));
+	return fd;
 }
 
 int tcp_get_ends(int fd, struct weft_response *resp)

@@ -121,7 +121,7 @@ def nfs_server(rdma: bool = True, ns: str | None = None) -> Iterator[None]:
 
 @contextmanager
 def nfs_mount(address: str, rdma: bool = True, ns: str | None = None) -> Iterator[Path]:
-    """Mounts a server's root and yields the folder."""
+    """Mounts a server's root and yields a sparse file there."""
     folder = Path("/run/nfs-mount")
     folder.mkdir(exist_ok=True)
     proto = ("rdma" if rdma else "tcp") + ("6" if ":" in address else "")
@@ -129,7 +129,9 @@ def nfs_mount(address: str, rdma: bool = True, ns: str | None = None) -> Iterato
     sh("modprobe -a nfsv4 rpcrdma")
     sh(["mount", "-t", "nfs4", "-o", options, f"{_bracketed(address)}:/", str(folder)], ns)
     try:
-        yield folder
+        with (folder / "data").open("wb") as file:
+            file.truncate(CAPACITY)
+        yield folder / "data"
     finally:
         sh(["umount", str(folder)])
 
@@ -139,10 +141,8 @@ def nfs(
     address: str, rdma: bool = True, server_ns: str | None = None, client_ns: str | None = None
 ) -> Iterator[Path]:
     """Yields a sparse file on NFS. Only NFS can have its ends in other namespaces."""
-    with nfs_server(rdma, server_ns), nfs_mount(address, rdma, client_ns) as folder:
-        with (folder / "data").open("wb") as file:
-            file.truncate(CAPACITY)
-        yield folder / "data"
+    with nfs_server(rdma, server_ns), nfs_mount(address, rdma, client_ns) as file:
+        yield file
 
 
 @contextmanager

@@ -32,6 +32,7 @@ def test_payloads_arrive_and_corruption_is_noticed(pair):
             server.sh(f"{command} corrupt=1")
 
 
+@pytest.mark.stock_only
 def test_a_receiver_reopens_its_window_unasked(pair, cleanup):
     """Input that comes while the socket is locked counts against the window until all is read."""
     server, client = pair

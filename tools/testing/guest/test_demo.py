@@ -9,6 +9,7 @@ import rig
 
 
 @pytest.mark.kernels("6.12-pci")
+@pytest.mark.not_repeated
 @pytest.mark.timeout(240)
 def test_demo_accounts_for_each_step():
     account = rig.sh("tools/testing/demo", timeout=230)

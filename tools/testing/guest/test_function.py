@@ -22,7 +22,7 @@ from stage import Stage, outcomes
 from verbs import eventually, readable
 from verbs_abi import Async, Cm, Status, call, create, invoke
 
-pytestmark = pytest.mark.kernels("6.12-pci", "debug-pci")
+pytestmark = [pytest.mark.kernels("6.12-pci", "debug-pci"), pytest.mark.function_only]
 
 STOCK_MACHINES = ("6.12-pci", "7.3-pci", "6.12-iommu")
 HOME = "/proc/1/ns/net"  # where the function is
@@ -71,12 +71,22 @@ def interrupts_by_name():
 @pytest.mark.parametrize("driver", [
     pytest.param("weft", marks=pytest.mark.kernels(*STOCK_MACHINES, "debug-pci")),
     # lockdep objects to siw's own socket callback.
-    pytest.param("siw", marks=pytest.mark.kernels(*STOCK_MACHINES)),
+    pytest.param("siw", marks=[pytest.mark.kernels(*STOCK_MACHINES), pytest.mark.stock_only]),
 ])
 def test_rping_in_both_roles(make_pair, driver):
     function, nic = make_pair("weft", driver)
     programs.rping(function, nic)
     programs.rping(nic, function)
+
+
+@pytest.mark.kernels()
+@pytest.mark.stock_only
+@pytest.mark.parametrize("driver", ["weft", "siw"])
+@pytest.mark.parametrize("tool", ["write_bw", "read_bw", "read_lat", "send_bw", "send_lat"])
+def test_perftest_in_both_roles(make_pair, driver, tool):
+    function, nic = make_pair("weft", driver)
+    programs.perftest(function, nic, f"ib_{tool}")
+    programs.perftest(nic, function, f"ib_{tool}")
 
 
 def test_each_cpu_has_a_vector(link):
@@ -221,18 +231,6 @@ def endless_io(link):
         yield
 
 
-@pytest.mark.parametrize("how", [
-    # The last test of its machine, so it needs no guest of its own.
-    pytest.param("kill", marks=pytest.mark.kernels("debug-pci")),
-    pytest.param("unplug", marks=[pytest.mark.kernels("6.12-pci"), pytest.mark.own_guest]),
-])
-def test_the_device_dies_under_fio(link, kernel_log, how):
-    with endless_io(link):
-        rig.sh(["rnic-control", how])
-        rig.wait_for(lambda: "the RNIC has failed: it is gone" in kernel_log.read())
-    rig.sh("rmmod weft")
-
-
 @pytest.mark.kernels("6.12-pci", "7.3-pci")
 def test_nfs_resumes_after_a_function_reset(pair):
     function, nic = pair
@@ -247,6 +245,7 @@ def test_nfs_resumes_after_a_function_reset(pair):
 
 
 @pytest.mark.kernels("debug-liar")
+@pytest.mark.not_repeated
 @pytest.mark.timeout(300)
 def test_the_driver_survives_a_function_that_lies(link, kernel_log):
     """Consumers may fail or wait. None may outlast the function, or upset the kernel's checks."""
@@ -270,3 +269,15 @@ def test_the_driver_survives_a_function_that_lies(link, kernel_log):
 
 def ended(processes):
     return all(process.returncode is not None for process in processes)
+
+
+@pytest.mark.parametrize("how", [
+    # The last test of the file, so it needs no guest of its own.
+    pytest.param("kill", marks=pytest.mark.kernels("debug-pci")),
+    pytest.param("unplug", marks=[pytest.mark.kernels("6.12-pci"), pytest.mark.own_guest]),
+])
+def test_the_device_dies_under_fio(link, kernel_log, how):
+    with endless_io(link):
+        rig.sh(["rnic-control", how])
+        rig.wait_for(lambda: "the RNIC has failed: it is gone" in kernel_log.read())
+    rig.sh("rmmod weft")

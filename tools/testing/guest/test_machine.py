@@ -7,7 +7,7 @@ import pytest
 
 import rig
 
-pytestmark = [pytest.mark.kernels("6.12", "7.3", "debug"), pytest.mark.builtin_only]
+pytestmark = [pytest.mark.kernels("6.12", "7.3", "debug"), pytest.mark.not_repeated]
 
 
 def rping(server, client):

@@ -7,7 +7,8 @@ import programs
 import rig
 import storage
 
-pytestmark = pytest.mark.builtin_only
+# lockdep objects to siw's own socket callback.
+pytestmark = [pytest.mark.builtin_only, pytest.mark.stock_only]
 
 
 @pytest.fixture(scope="module")

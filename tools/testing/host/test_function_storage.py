@@ -1,5 +1,5 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-"""iSER and NVMe-oF between a PCI function and a second guest, in both roles."""
+"""NFS, iSER and NVMe-oF between a PCI function and a second guest, in both roles."""
 
 import itertools
 
@@ -13,14 +13,14 @@ ROLES = list(itertools.product(["weft", "siw"], [FUNCTION, NIC]))
 
 SERVE = """
 import pathlib, time, storage
-with storage.iscsi_target('{0}'), storage.nvme_target('{0}'):
+with storage.nfs_server(), storage.iscsi_target('{0}'), storage.nvme_target('{0}'):
     pathlib.Path('/run/serving').touch()
     while pathlib.Path('/run/serving').exists():
         time.sleep(0.1)
 """
 VERIFY = """
 import storage
-for connect in storage.iscsi_login, storage.nvme_connect:
+for connect in storage.nfs_mount, storage.iscsi_login, storage.nvme_connect:
     with connect('{0}') as disk:
         print(storage.verify(disk, (512, 4608, 257 * storage.KIB)))
 """
@@ -34,7 +34,7 @@ def guests():
 
 
 @pytest.mark.parametrize(("driver", "target"), ROLES)
-def test_fio_verifies_over_both_protocols(guests, driver, target):
+def test_fio_verifies_over_each_protocol(guests, driver, target):
     server, client = guests[target], guests[NIC if target == FUNCTION else FUNCTION]
     guests[NIC].sh(f"modprobe {driver}; rdma link add nic0 type {driver} netdev eth0")
     server.sh(f"""
@@ -46,7 +46,7 @@ def test_fio_verifies_over_both_protocols(guests, driver, target):
         done
     """)
     checked = client.sh(f'{PYTHON} -c "{VERIFY.format(target)}"').split()
-    assert len(checked) == 2 and all(int(octets) > 1 << 20 for octets in checked)
+    assert len(checked) == 3 and all(int(octets) > 1 << 20 for octets in checked)
 
     server.sh("rm /run/serving; tail --pid $(</run/server.pid) -f /dev/null; cat /run/server.log")
     guests[NIC].sh("rdma link delete nic0")

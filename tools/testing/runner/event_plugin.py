@@ -27,10 +27,8 @@ def describe(item: pytest.Item) -> dict[str, object]:
     return {
         "nodeid": item.nodeid,
         "kernels": kernels.args if kernels else ["6.12"],
-        "builtin_only": bool(item.get_closest_marker("builtin_only")),
-        "own_guest": bool(item.get_closest_marker("own_guest")),
+        "marks": [mark.name for mark in item.iter_markers()],
         "vm_options": ["--memory", str(memory.args[0])] if memory else [],
-        "soak": bool(item.get_closest_marker("soak")),
         "timeout_s": float(timeout.args[0] if timeout else item.config.getini("timeout")),
     }
 

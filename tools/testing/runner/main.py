@@ -15,7 +15,7 @@ from pathlib import Path
 
 import ktap
 import pytest_jobs
-from pytest_jobs import KERNELS, MACHINES, Test
+from pytest_jobs import FULL, KERNELS, MACHINES, UNFIT, Test
 from tally import Result, Tally
 
 TOP = Path(__file__).resolve().parents[3]
@@ -75,13 +75,13 @@ def kunit_jobs(word: str, kernel: str | None) -> list[Job]:
 
 
 def machines_for(test: Test, options: argparse.Namespace) -> list[str]:
-    if options.soak and not test.soak:
+    if options.soak and "soak" not in test.marks:
         return []
-    if options.kernel and options.word:
+    if options.kernel and options.word and not options.all:
         return [options.kernel]
     machines = set(test.kernels)
-    if options.all and not test.builtin_only:
-        machines |= {f"{kernel}-pci" for kernel in KERNELS if kernel in machines}
+    if options.all:
+        machines |= FULL.difference(*(UNFIT.get(mark, ()) for mark in test.marks))
     return [machine for machine in machines if options.kernel in (None, machine)]
 
 
@@ -94,7 +94,7 @@ def guest_jobs(options: argparse.Namespace) -> list[Job]:
             continue
         for machine in machines_for(test, options):
             if options.word in pytest_jobs.name_of(test.nodeid, machine):
-                guest = test.nodeid if test.own_guest else test.file
+                guest = test.nodeid if "own_guest" in test.marks else test.file
                 groups[list(MACHINES).index(machine), machine, guest].append(test)
     return [Job(problems)] + [
         Job(pytest_jobs.run(group, machine), [kernel_of(machine)])
@@ -153,7 +153,7 @@ def main() -> int:
     parser.add_argument("--kernel", choices=MACHINES,
                         help="leave out other kernels; with a word, run its guest tests on this")
     parser.add_argument("--all", action="store_true",
-                        help="repeat the guest tests on a PCI function")
+                        help="run each guest test on every kernel and both RNICs")
     parser.add_argument("--soak", action="store_true",
                         help="run only the tests that have a long form, in that form")
     parser.add_argument("--install", action="store_true",

@@ -33,16 +33,24 @@ MACHINES = {
     for rnic, options in (("", []), ("-pci", ["--pci"]))
 }
 
+# What make test-all runs each test on, and those that a mark keeps it from.
+FULL = set(MACHINES) - {"debug-liar", "6.12-icount"}
+UNFIT = {
+    "not_repeated": FULL,
+    "stock_only": {"debug", "debug-pci"},
+    "debug_only": FULL - {"debug", "debug-pci"},
+    "builtin_only": FULL - set(KERNELS),
+    "function_only": set(KERNELS),
+}
+
 
 @dataclass
 class Test:
     nodeid: str
     kernels: list[str]
-    builtin_only: bool
-    own_guest: bool
+    marks: list[str]
     timeout_s: float
     vm_options: list[str]  # the same for all tests of a file
-    soak: bool
 
     @property
     def file(self) -> str:

@@ -71,7 +71,7 @@ static void responder_read_request(struct weft_conn *conn)
 		/* A health check connects and closes without a word; that is no fault. */
 		if (conn->received || err == -ETIMEDOUT)
 			weft_conn_complain(conn, err, err == -EPROTONOSUPPORT ?
-					   "it wants MPA revision 2; set mpa/revision to 2" :
+					   "it wants MPA revision 2; unless it tries again with 1, set mpa/revision to 2" :
 					   "no valid MPA Request came; is it an iWARP device?");
 		weft_conn_finish(conn);
 	} else if (conn->frame.private_len > WEFT_PRIVATE_DATA_MAX) {
@@ -85,6 +85,7 @@ static void responder_read_request(struct weft_conn *conn)
 void weft_responder_step(struct weft_conn *conn)
 {
 	if (READ_ONCE(conn->task.dev->dying)) {
+		weft_conn_explain(conn, -ECONNABORTED, WEFT_DEVICE_GOES);
 		weft_conn_finish(conn);
 		return;
 	}

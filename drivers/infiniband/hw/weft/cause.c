@@ -60,7 +60,7 @@ static void count_own_terminate(struct weft_device *dev, u16 code)
 		weft_count(dev, WEFT_COUNT_ACCESS_ERRORS);
 	else if (code == WEFT_TERM_NO_BUFFER || code == WEFT_TERM_TOO_LONG)
 		weft_count(dev, WEFT_COUNT_RECEIVE_ERRORS);
-	else if (code == WEFT_TERM_RDMAP_LOCAL)
+	else if (code == WEFT_TERM_RDMAP_LOCAL || code == WEFT_TERM_DDP_LOCAL)
 		weft_count(dev, WEFT_COUNT_LOCAL_ERRORS);
 	else if ((code & WEFT_TERM_CLASS) != WEFT_TERM_MPA)
 		weft_count(dev, WEFT_COUNT_PROTOCOL_ERRORS);
@@ -77,12 +77,15 @@ void weft_cause_record(struct weft_qp *qp, u32 cause)
 	WRITE_ONCE(qp->cause, cause);
 	if (origin == WEFT_CAUSE_LOST)
 		return;
-	trace_weft_terminate(dev_name(&dev->ibdev.dev), qp->ibqp.qp_num, cause);
+	trace_weft_terminate(dev->ibdev.name, qp->ibqp.qp_num, cause);
 	if (origin != WEFT_CAUSE_PEER)
 		count_own_terminate(dev, code);
 	else if (weft_terminate_status(code) == WEFT_WC_REMOTE_ACCESS)
 		weft_count(dev, WEFT_COUNT_REMOTE_ACCESS_ERRORS);
 
+	/* The connect that failed has said why. */
+	if (origin != WEFT_CAUSE_PEER && code >= WEFT_TERM_STARTUP_LOCAL)
+		return;
 	weft_address_to_sockaddr(dev, &qp->peer, &peer);
 	weft_log(dev, &dev->qp_log, "QP %u to %pISpc: %s: %s (Terminate " WEFT_TERMINATE_FORMAT ")",
 		 qp->ibqp.qp_num, &peer,

@@ -19,7 +19,6 @@ struct weft_marking weft_marking(const struct weft_device *dev, u8 service_type)
 	u8 number = FIELD_GET(WEFT_SERVICE_CLASS, service_type);
 	const struct weft_class *class = &dev->classes[number];
 
-	lockdep_assert_held(&dev->cm.mutex);
 	return (struct weft_marking) {
 		.priority = cpu_to_le32(class->priority),
 		.tos = class->dscp == WEFT_DSCP_KEEP ? service_type : class->dscp << DSCP_SHIFT,

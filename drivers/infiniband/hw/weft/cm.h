@@ -21,6 +21,7 @@
 
 #define WEFT_TOO_MUCH_PRIVATE_DATA \
 	"it sent over 255 octets of private data; Linux takes no more, so have it send less"
+#define WEFT_DEVICE_GOES "the device is being removed; add it again"
 #define WEFT_RNIC_REFUSED \
 	"the RNIC could not take it; check the free memory, and that the device still works"
 

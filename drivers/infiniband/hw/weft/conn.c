@@ -17,7 +17,8 @@ void weft_conn_enter(struct weft_conn *conn, enum weft_conn_state state)
 {
 	lockdep_assert_held(&conn->task.dev->cm.mutex);
 	conn->state = state;
-	trace_weft_conn_state(conn);
+	if (conn->remote.version)
+		trace_weft_conn_state(conn);
 	conn->deadline = jiffies + state_timeout_s(state) * HZ;
 	if (state >= WEFT_CONN_UNDECIDED && conn->listener) {
 		list_del(&conn->node);

@@ -75,6 +75,8 @@ int weft_connect(struct iw_cm_id *cm_id, struct iw_cm_conn_param *param)
 		weft_task_run(&conn->task);
 	else if (conn)
 		weft_conn_finish(conn);
+	else
+		weft_log(dev, &dev->setup_log, "no memory for a connection; free some");
 	weft_cm_unlock(dev);
 	return err;
 }
@@ -108,6 +110,15 @@ static int initiator_take_rejection(struct weft_conn *conn)
 	return -ECONNREFUSED;
 }
 
+static const char *acceptance_explain(const struct weft_conn *conn, int err)
+{
+	if (err != -EPROTO)
+		return WEFT_RNIC_REFUSED;
+	if (conn->frame.private_len > WEFT_PRIVATE_DATA_MAX)
+		return WEFT_TOO_MUCH_PRIVATE_DATA;
+	return "this end cannot work with the terms of its MPA Reply; try mpa/revision 1";
+}
+
 /* RFC 6581 section 8: after an enhanced Reply, a failure is explained by a Terminate. */
 static int initiator_take_acceptance(struct weft_conn *conn)
 {
@@ -122,8 +133,7 @@ static int initiator_take_acceptance(struct weft_conn *conn)
 		terms.error = WEFT_TERM_STARTUP_LOCAL & WEFT_TERM_CODE;
 	}
 
-	weft_conn_complain(conn, err,
-			   "this end cannot work with the terms of its MPA Reply; try mpa/revision 1");
+	weft_conn_complain(conn, err, acceptance_explain(conn, err));
 	if (conn->frame.enhanced)
 		weft_stream_attach(conn, &terms, NULL);
 	return err;
@@ -146,6 +156,10 @@ static int initiator_fall_back(struct weft_conn *conn)
 
 static const char *initiator_explain(const struct weft_conn *conn, int err)
 {
+	if (err == -EPROTONOSUPPORT)
+		return "its Reply is of MPA revision 2; set mpa/revision to 2";
+	if (conn->state == WEFT_CONN_AWAIT_REPLY && err == -ETIMEDOUT)
+		return "no valid MPA Reply came; see whether that service is stuck" NOT_MPA_ADVICE;
 	if (conn->state == WEFT_CONN_AWAIT_REPLY || err == -ECONNRESET)
 		return "no valid MPA Reply came" NOT_MPA_ADVICE;
 	if (err == -ECONNREFUSED)
@@ -158,8 +172,12 @@ static int initiator_advance(struct weft_conn *conn)
 {
 	int err = 0;
 
-	if (weft_qp_has_stopped(conn->qp) || READ_ONCE(conn->task.dev->dying))
+	if (weft_qp_has_stopped(conn->qp))
 		return -ECONNABORTED;
+	if (READ_ONCE(conn->task.dev->dying)) {
+		weft_conn_explain(conn, -ECONNABORTED, WEFT_DEVICE_GOES);
+		return -ECONNABORTED;
+	}
 
 	if (conn->state == WEFT_CONN_CONNECTING)
 		err = initiator_send_request(conn);

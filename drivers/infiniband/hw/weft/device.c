@@ -202,6 +202,7 @@ static void device_init_state(struct weft_device *dev)
 	weft_loss_init(dev);
 	weft_cm_setup(&dev->cm);
 	ratelimit_default_init(&dev->setup_log);
+	ratelimit_default_init(&dev->listen_log);
 	ratelimit_default_init(&dev->qp_log);
 }
 

@@ -12,10 +12,14 @@ static void listener_step(struct weft_task *task)
 	for (u32 i = 0; i < listener->nr_ids && !task->dev->dying; i++) {
 		int err = weft_responder_take(listener, listener->ids[i]);
 
-		if (!err)
+		if (!err) {
 			weft_task_kick(task);
-		else if (err != -EAGAIN)
+		} else if (err != -EAGAIN) {
+			weft_log(task->dev, &task->dev->setup_log,
+				 "a caller at %pISpc must wait: %s",
+				 &listener->cm_id->local_addr, WEFT_RNIC_REFUSED);
 			mod_timer(&task->timer, jiffies + WEFT_RETRY_DELAY);
+		}
 	}
 }
 
@@ -63,7 +67,7 @@ static int listener_open(struct weft_listener *listener)
 		listener_add_port(listener, &cm_id->local_addr);
 
 	if (err)
-		weft_log(listener->task.dev, &listener->task.dev->setup_log,
+		weft_log(listener->task.dev, &listener->task.dev->listen_log,
 			 "cannot listen on %pISpc: %s", &cm_id->local_addr, listen_explain(err));
 	return err;
 }

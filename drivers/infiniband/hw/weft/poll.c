@@ -78,7 +78,7 @@ static bool cq_find_request(struct weft_cq *cq, struct weft_qp *qp, struct weft_
 static void wc_fill(struct ib_wc *wc, struct weft_qp *qp, const struct weft_cq_entry *cqe,
 		    u64 wr_id)
 {
-	trace_weft_poll(dev_name(&qp->ibqp.device->dev), cqe);
+	trace_weft_poll(qp->ibqp.device->name, cqe);
 	*wc = (struct ib_wc) {
 		.wr_id = wr_id,
 		.status = weft_wc_statuses[cqe->status],

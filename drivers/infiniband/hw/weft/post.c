@@ -138,7 +138,7 @@ static int sq_post_one(struct weft_qp *qp, const struct ib_send_wr *wr)
 	if (unlikely(err))
 		return err;
 
-	trace_weft_post(dev_name(&qp->ibqp.device->dev), qp->ibqp.qp_num, sq->producer, entry);
+	trace_weft_post(qp->ibqp.device->name, qp->ibqp.qp_num, sq->producer, entry);
 	request->wr_id = wr->wr_id;
 	request->opcode = min_t(u8, READ_ONCE(entry->opcode), WEFT_OP_BIND);
 	request->signalled = sq->flags || wr->send_flags & IB_SEND_SIGNALED;

@@ -69,21 +69,20 @@ static int put_terminate(struct sk_buff *msg, u32 cause)
 									  "terminate-sent", code);
 }
 
-/* The core may call this after destroy_qp, so it reads no ring. */
+/*
+ * The core may call this after destroy_qp, so it reads no ring. Anyone can ask, so it
+ * does not wait for cm.mutex: during a connect or a reset, old and new values may mix.
+ */
 int weft_fill_res_qp(struct sk_buff *msg, struct ib_qp *ibqp)
 {
 	struct nlattr *table = nla_nest_start(msg, RDMA_NLDEV_ATTR_DRIVER);
-	struct weft_device *dev = to_weft(ibqp->device);
 	const struct weft_qp *qp = to_weft_qp(ibqp);
 	int err;
 
 	if (!table)
 		return -EMSGSIZE;
-	weft_cm_lock(dev);
-	err = put_connection(msg, qp) ?: put_queues(msg, qp) ?:
-	      put_terminate(msg, READ_ONCE(qp->cause));
-	weft_cm_unlock(dev);
-
+	err = data_race(put_connection(msg, qp) ?: put_queues(msg, qp) ?:
+			put_terminate(msg, qp->cause));
 	if (err)
 		nla_nest_cancel(msg, table);
 	else

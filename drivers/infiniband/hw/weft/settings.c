@@ -27,9 +27,9 @@ int weft_setting_parse(struct weft_device *dev, const struct attribute *attr, co
 	if (!kstrtou32(text, strncasecmp(text, "0x", 2) ? 10 : 16, value) &&
 	    *value >= range->min && *value <= range->max)
 		return 0;
-	weft_log(dev, &dev->setup_log, "%s must be %s%s%u %s %u", attr->name, range->word ?: "",
-		 range->word ? " or " : "", range->min, range->max == range->min + 1 ? "or" : "to",
-		 range->max);
+	ibdev_warn(&dev->ibdev, "%s must be %s%s%u %s %u\n", attr->name, range->word ?: "",
+		   range->word ? " or " : "", range->min,
+		   range->max == range->min + 1 ? "or" : "to", range->max);
 	return -EINVAL;
 }
 

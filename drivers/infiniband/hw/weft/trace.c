@@ -43,9 +43,10 @@ static const char *status_name(u8 status)
 					       "invalid";
 }
 
+/* Not dev_name(), which a rename frees. */
 static const char *conn_device_name(const struct weft_conn *conn)
 {
-	return dev_name(&conn->task.dev->ibdev.dev);
+	return conn->task.dev->ibdev.name;
 }
 
 static void copy_end(void *to, const struct weft_conn *conn, const struct weft_address *from)

@@ -159,7 +159,9 @@ struct weft_device {
 	struct weft_cm cm;
 
 	atomic64_t counters[WEFT_DRIVER_COUNTERS];
+	/* One each, so that peers cannot drown what an administrator waits for. */
 	struct ratelimit_state setup_log;
+	struct ratelimit_state listen_log;
 	struct ratelimit_state qp_log;
 };
 

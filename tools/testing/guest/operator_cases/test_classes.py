@@ -54,14 +54,22 @@ class Network(ExitStack):
         with rig.namespace(self.ends[0].ns):
             return self.consumer.listen(self.ends[0].address, service_type=service_type)
 
-    def connect(self, listener, service_type, prepare=lambda qp: None):
+    def _request(self, listener, service_type, prepare):
         with rig.namespace(self.ends[1].ns):
             client = self.consumer.resolve(listener.address, self.ends[1].address)
             client.set_service_type(service_type)
             prepare(client.create_qp())
             client.connect()
         with rig.namespace(self.ends[0].ns):
-            server = listener.next()
+            return listener.next(), client
+
+    def be_rejected(self, listener, service_type):
+        server, client = self._request(listener, service_type, lambda qp: None)
+        server.reject()
+        client.expect(Cm.REJECTED)
+
+    def connect(self, listener, service_type, prepare=lambda qp: None):
+        server, client = self._request(listener, service_type, prepare)
         server.create_qp()
         server.accept()
         client.expect(Cm.ESTABLISHED)
@@ -133,7 +141,8 @@ def test_marks_follow_the_service_type_the_table_and_the_provider(cleanup, ipv6)
     assert network.marks_of_traffic(bulk, first) == marks((8 << 2, 1), (10 << 2, 2))
     exchange(network.connect(control, 0xa0))
     assert network.captured(control)[1] == marks((46 << 2, 5))[0]
-    assert network.marks_of_traffic(control, second) == marks((48 << 2, 6), (46 << 2, 5))
+    network.be_rejected(control, 0xa0)
+    assert network.captured(control, only_data=True) == marks((48 << 2, 6), (46 << 2, 5))
 
     # The provider's call changes one end of one queue pair, live or not yet.
     assert set_class(first[1].qp, 5) == 0

@@ -13,10 +13,9 @@ from verbs_abi import Status
 
 # For what is slow and cannot depend on the kernel.
 one_kernel = pytest.mark.kernels("6.12")
-# The debug kernel has neither seccomp nor transparent huge pages.
 stock_kernels = pytest.mark.kernels("6.12", "7.3")
 # For what is too slow for every run. Documentation/verbs.rst says how to run it.
-by_hand = pytest.mark.kernels()
+by_hand = [pytest.mark.kernels(), pytest.mark.not_repeated]
 
 # The origins in vendor_err.
 PEER, LOCAL = 0x10000, 0x20000

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import kverbs
-from verbs_cases.common import by_hand, one_kernel
+from verbs_cases.common import one_kernel
 
 KERNEL_CASES = (
     "inline", "write_immediate", "atomics", "send_invalidate", "read_invalidate",
@@ -45,7 +45,8 @@ def test_most_objects(link, kind):
     assert link.counters()["limit_refusals"] == before + 1
 
 
-@by_hand
+@pytest.mark.kernels()
+@pytest.mark.not_repeated
 @pytest.mark.timeout(900)
 def test_most_regions_by_hand(link):
     kverbs.run("count_regions", link, timeout=900)

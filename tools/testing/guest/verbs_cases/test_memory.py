@@ -236,6 +236,7 @@ def test_fork_leaves_the_parent_its_pages(program):
 
 
 @stock_kernels
+@pytest.mark.stock_only  # for transparent huge pages
 def test_huge_pages(program):
     with huge_pages(2):
         program("huge_pages")

@@ -178,5 +178,6 @@ def test_extended_batches(program):
 
 
 @stock_kernels
+@pytest.mark.stock_only  # for seccomp
 def test_no_system_call_to_poll_arm_or_post_a_receive(program):
     program("no_system_call")

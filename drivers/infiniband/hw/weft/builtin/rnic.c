@@ -32,7 +32,7 @@ void weng_env_count(struct weng *eng, enum weft_counter counter, u32 amount)
 
 const char *weng_env_name(struct weng *eng)
 {
-	return dev_name(&engine_link(eng)->dev.ibdev.dev);
+	return engine_link(eng)->dev.ibdev.name;
 }
 
 static int link_read_counters(struct weft_link *link, struct weft_response *resp)

@@ -215,10 +215,11 @@ static void runner_run(struct weft_runner *runner)
 	memalloc_noio_restore(noio);
 }
 
+/* A process that lost its CPU in a light queue pair's turn would block that class's worker. */
 void weft_runner_doorbell(struct weft_runner *runner)
 {
-	if (runner_sends_light_bulk(runner))
-		queue_work(light_wq, &runner->light_work);
+	if (weng_qp_is_light(&runner->qp))
+		weng_env_wake(&runner->qp);
 	else
 		runner_run(runner);
 }

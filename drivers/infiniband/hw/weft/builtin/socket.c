@@ -45,7 +45,7 @@ void weft_socket_mark(struct socket *sock, const struct weft_marking *marking)
 	sock_set_priority(sock->sk, le32_to_cpu(marking->priority));
 }
 
-/* Accepted sockets inherit all of this from their listener. */
+/* Accepted sockets inherit all of this from their listener, but for the priority. */
 static int socket_configure(struct socket *sock, const struct weft_cmd_open *open)
 {
 	struct sock *sk = sock->sk;

@@ -124,6 +124,7 @@ static int cmd_accept(struct weft_link *link, u32 id, u32 listener, struct weft_
 
 		if (err)
 			return err;
+		sock_set_priority(sock->sk, READ_ONCE(port->sock->sk->sk_priority));
 		resp->ends.more = !reqsk_queue_empty(&inet_csk(port->sock->sk)->icsk_accept_queue);
 		if (!socket_get_ends(sock, resp))
 			return weft_stream_create(link, sock, id) ? 0 : -ENOMEM;

@@ -10,6 +10,8 @@
 /* In a class's own octets: how far ahead it may send, and how much it can be made to repay. */
 #define SLACK		0x20000
 #define MAX_DEBT	0x100000
+/* Even the shortest turn takes as long as about so many octets do. */
+#define MIN_CHARGE	0x2000
 
 /*
  * A stream pauses whenever its socket is full or its consumer is descheduled, so a
@@ -19,8 +21,14 @@
 #define PATIENCE_FACTOR	8
 #define MIN_PATIENCE_NS	4000000
 #define MAX_PATIENCE_NS	40000000
-#define RECHECK_MS	2
 #define BULK_BURST	0x4000
+
+/* The first in line looks this often. If it stays away, the others find out and pass it. */
+#define FIRST_CHECK_MS	2
+#define LATER_CHECK_MS	50
+#define MAX_ABSENCE_NS	40000000
+/* Well within the deadlines of a close and of a ready-to-receive message. */
+#define MAX_WAIT_NS	1000000000
 
 #define arbiter_end(arbiter)	((arbiter)->classes + WEFT_CLASSES)
 
@@ -56,11 +64,22 @@ static void leave_line(struct weng_qp *qp)
 		weng_env_wake(first_in_line(class));
 }
 
-static void join_line(struct weng_qp *qp)
+static void join_line(struct weng_qp *qp, u64 now_ns)
 {
+	struct weng_class *class = class_of(qp);
+
 	lockdep_assert_held(&qp->eng->arbiter.lock);
-	if (list_empty(&qp->turn.node))
-		list_add_tail(&qp->turn.node, &class_of(qp)->line);
+	if (list_empty(&qp->turn.node)) {
+		list_add_tail(&qp->turn.node, &class->line);
+		qp->turn.joined_ns = now_ns;
+	}
+	if (first_in_line(class) == qp)
+		class->first_seen_ns = now_ns;
+}
+
+static bool line_is_moving(const struct weng_class *class, u64 now_ns)
+{
+	return first_in_line(class) && now_ns < class->first_seen_ns + MAX_ABSENCE_NS;
 }
 
 static void class_restart(struct weng_class *class, u8 weight)
@@ -124,7 +143,7 @@ static bool leads_by(const struct weng_class *class, const struct weng_class *ot
 
 static bool class_competes(const struct weng_class *class, u64 now_ns)
 {
-	return first_in_line(class) || class->patient_until_ns > now_ns + MIN_PATIENCE_NS;
+	return line_is_moving(class, now_ns) || class->patient_until_ns > now_ns + MIN_PATIENCE_NS;
 }
 
 static bool class_may_send(const struct weng_arbiter *arbiter, const struct weng_class *class,
@@ -137,27 +156,39 @@ static bool class_may_send(const struct weng_arbiter *arbiter, const struct weng
 	return true;
 }
 
+static bool wait_in_line(struct weng_qp *qp, u64 now_ns)
+{
+	struct weng_class *class = class_of(qp);
+	bool is_first;
+
+	join_line(qp, now_ns);
+	/* One that is passed has been woken, and joins again when it does run. */
+	if (!line_is_moving(class, now_ns)) {
+		leave_line(first_in_line(class));
+		class->first_seen_ns = now_ns;
+	}
+
+	is_first = first_in_line(class) == qp;
+	if ((is_first && class_may_send(&qp->eng->arbiter, class, now_ns)) ||
+	    now_ns > qp->turn.joined_ns + MAX_WAIT_NS) {
+		leave_line(qp);
+		return false;
+	}
+	weng_env_wake_after(qp, is_first ? FIRST_CHECK_MS : LATER_CHECK_MS);
+	return true;
+}
+
 /* Whether the host may send one burst. If not, the queue pair is woken when it may. */
 bool weng_turn_begin(struct weng_qp *qp, u64 now_ns)
 {
 	struct weng_arbiter *arbiter = &qp->eng->arbiter;
-	bool granted = true;
+	bool waits;
 
 	spin_lock_bh(&arbiter->lock);
-	if (arbiter->light && !weng_qp_stopped(qp)) {
-		bool is_first;
-
-		join_line(qp);
-		is_first = first_in_line(class_of(qp)) == qp;
-		granted = is_first && class_may_send(arbiter, class_of(qp), now_ns);
-		if (granted)
-			leave_line(qp);
-		else if (is_first)
-			weng_env_wake_after(qp, RECHECK_MS);
-	}
+	waits = arbiter->light && !weng_qp_stopped(qp) && wait_in_line(qp, now_ns);
 	qp->turn.began_ns = now_ns;
 	spin_unlock_bh(&arbiter->lock);
-	return granted;
+	return !waits;
 }
 
 static void class_charge(struct weng_arbiter *arbiter, struct weng_class *class, u32 octets)
@@ -188,12 +219,12 @@ void weng_turn_end(struct weng_qp *qp, const struct weng_burst *burst, u64 now_n
 	struct weng_arbiter *arbiter = &qp->eng->arbiter;
 
 	spin_lock_bh(&arbiter->lock);
-	if (burst->length) {
-		class_charge(arbiter, class_of(qp), burst->length);
+	if (burst->length || burst->more) {
+		class_charge(arbiter, class_of(qp), max_t(u32, burst->length, MIN_CHARGE));
 		class_earn_patience(class_of(qp), qp, burst->length, now_ns);
 	}
 	if (burst->more && weng_qp_is_light(qp) && !weng_qp_stopped(qp))
-		join_line(qp);
+		join_line(qp, now_ns);
 	for (const struct weng_class *c = arbiter->classes; c < arbiter_end(arbiter); c++)
 		if (first_in_line(c) && class_may_send(arbiter, c, now_ns))
 			weng_env_wake(first_in_line(c));

@@ -21,6 +21,7 @@ struct weng_class {
 	u64 service;			/* received so far */
 	u64 patient_until_ns;
 	struct list_head line;		/* queue pairs that wait for a turn */
+	u64 first_seen_ns;		/* when the first of them last came */
 };
 
 struct weng_arbiter {
@@ -32,6 +33,7 @@ struct weng_arbiter {
 struct weng_turn {
 	u8 class;
 	struct list_head node;
+	u64 joined_ns;
 	u64 began_ns;
 	u64 received;			/* the stream's position at the last turn */
 };

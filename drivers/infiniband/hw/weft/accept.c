@@ -5,6 +5,9 @@
 /* Per device. Once a consumer knows of a request, its own limits apply. */
 #define MAX_UNANNOUNCED	4096
 
+#define WANTS_REVISION_2 \
+	"it wants MPA revision 2; unless it tries again with 1, set mpa/revision to 2"
+
 /* The oldest one goes, so that silent peers cannot lock others out. */
 static void responder_make_room(struct weft_device *dev)
 {
@@ -70,8 +73,7 @@ static void responder_read_request(struct weft_conn *conn)
 	if (err) {
 		/* A health check connects and closes without a word; that is no fault. */
 		if (conn->received || err == -ETIMEDOUT)
-			weft_conn_complain(conn, err, err == -EPROTONOSUPPORT ?
-					   "it wants MPA revision 2; unless it tries again with 1, set mpa/revision to 2" :
+			weft_conn_complain(conn, err, err == -EPROTONOSUPPORT ? WANTS_REVISION_2 :
 					   "no valid MPA Request came; is it an iWARP device?");
 		weft_conn_finish(conn);
 	} else if (conn->frame.private_len > WEFT_PRIVATE_DATA_MAX) {

@@ -69,10 +69,7 @@ static int put_terminate(struct sk_buff *msg, u32 cause)
 									  "terminate-sent", code);
 }
 
-/*
- * The core may call this after destroy_qp, so it reads no ring. Anyone can ask, so it
- * does not wait for cm.mutex: during a connect or a reset, old and new values may mix.
- */
+/* The core may call this after destroy_qp, so it reads no ring. */
 int weft_fill_res_qp(struct sk_buff *msg, struct ib_qp *ibqp)
 {
 	struct nlattr *table = nla_nest_start(msg, RDMA_NLDEV_ATTR_DRIVER);
@@ -81,6 +78,7 @@ int weft_fill_res_qp(struct sk_buff *msg, struct ib_qp *ibqp)
 
 	if (!table)
 		return -EMSGSIZE;
+	/* Anyone can ask, so this does not wait for cm.mutex. Old and new values may mix. */
 	err = data_race(put_connection(msg, qp) ?: put_queues(msg, qp) ?:
 			put_terminate(msg, qp->cause));
 	if (err)

@@ -16,8 +16,8 @@ from server import run
 pytestmark = pytest.mark.timeout(1800)
 
 # User Mode Linux has the I/O memory and DMA that the RDMA core needs only with PCI.
-RDMA = """MODULES NET INET VIRTIO_UML UML_PCI_OVER_VIRTIO
-          INFINIBAND INFINIBAND_USER_ACCESS INFINIBAND_ADDR_TRANS"""
+RDMA = """64BIT MODULES NET INET VIRTIO_UML UML_PCI_OVER_VIRTIO
+          PRINTK KALLSYMS NULL_CHAN INFINIBAND INFINIBAND_USER_ACCESS INFINIBAND_ADDR_TRANS"""
 DRIVER = "drivers/infiniband/hw/weft"
 
 
@@ -49,7 +49,8 @@ def build(linux, driver):
     (linux / "wanted").write_text("\n".join(options) + "\n")
     make(linux, f"KCONFIG_ALLCONFIG={linux}/wanted", "allnoconfig")
     assert set(options) <= set((linux / ".rdma/.config").read_text().splitlines())
-    assert "weft" not in make(linux, "linux", "modules")
+    warnings = make(linux, "linux", "modules")
+    assert "weft" not in warnings, warnings
     return linux / ".rdma"
 
 

@@ -141,9 +141,12 @@ class Server:
 
     def _options(self, uefi: bool) -> list[str]:
         arguments = "root=/dev/vda console=ttyS0 loglevel=5 panic=-1 oops=panic net.ifnames=0"
-        # A busy host must not look like a broken timer or a missing device.
+        # A busy host must not look like a broken timer, a missing device or a failed start.
         arguments += " no_timer_check tsc=reliable cryptomgr.notests"
         arguments += f" systemd.default_device_timeout_sec={BOOT_TIMEOUT_S}"
+        arguments += f" systemd.default_timeout_start_sec={BOOT_TIMEOUT_S}"
+        # These take seconds to unpack, and lack what they depend on.
+        arguments += " modprobe.blacklist=kvm_amd,kvm_intel,ip_tables"
         arguments += " systemd.show_status=1 systemd.status_unit_format=name systemd.log_color=0"
         accelerator = Path(run(MACHINE / "provide", "accelerator").split("\n")[-2], "name")
         if accelerator.read_text() == "kvm\n":

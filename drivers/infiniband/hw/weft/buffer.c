@@ -69,7 +69,7 @@ struct weft_buffer *weft_buffer_create(struct weft_device *dev, size_t size,
 		return NULL;
 	buffer->mappable = udata;
 	/* A process, or a device behind an IOMMU, can touch all of a page that it is given. */
-	buffer->size = udata || dev->ibdev.dev.parent ? PAGE_ALIGN(size) : size;
+	buffer->size = udata || dev->binding->maps_whole_pages ? PAGE_ALIGN(size) : size;
 	if (!buffer_alloc(dev, buffer) || dev->binding->map(dev, buffer)) {
 		buffer_free(dev, buffer);
 		return NULL;

@@ -98,7 +98,7 @@ static int weft_query_device(struct ib_device *ibdev, struct ib_device_attr *att
 				    IB_DEVICE_MEM_WINDOW_TYPE_2B | IB_DEVICE_SYS_IMAGE_GUID |
 				    IB_DEVICE_PORT_ACTIVE_EVENT,
 		.kernel_cap_flags = IBK_LOCAL_DMA_LKEY | IBK_SG_GAPS_REG |
-				    (ibdev->dma_device ? 0 : IBK_ALLOW_USER_UNREG),
+				    (to_weft(ibdev)->binding->is_link ? IBK_ALLOW_USER_UNREG : 0),
 		.max_mr_size = (u64)WEFT_MAX_EXTENTS << PAGE_SHIFT,
 		.page_size_cap = ~(u64)(SZ_4K - 1),
 		.max_qp = WEFT_MAX_QP,

@@ -43,6 +43,8 @@ struct weft_buffer {
 
 /* How one kind of RNIC is attached to the driver. */
 struct weft_binding {
+	bool maps_whole_pages;		/* so a buffer must share none with other memory */
+	bool is_link;			/* "rdma link delete" may remove it */
 	/* These may sleep. */
 	void (*command)(struct weft_device *dev, const struct weft_command *cmd,
 			struct weft_response *resp);

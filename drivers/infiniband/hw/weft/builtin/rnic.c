@@ -124,6 +124,7 @@ static void builtin_release(struct weft_device *dev)
 }
 
 static const struct weft_binding builtin_binding = {
+	.is_link = true,
 	.command = builtin_command,
 	.map = builtin_map,
 	.unmap = builtin_unmap,

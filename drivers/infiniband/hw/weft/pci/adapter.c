@@ -99,6 +99,7 @@ static void adapter_release(struct weft_device *dev)
 }
 
 static const struct weft_binding pci_binding = {
+	.maps_whole_pages = true,
 	.command = weft_pci_command,
 	.map = weft_pci_map,
 	.unmap = weft_pci_unmap,

@@ -11,6 +11,7 @@ import pytest
 
 import programs
 import rig
+from consumer import Consumer
 from programs import RPING_PORT, rping_server, try_rping
 
 pytestmark = pytest.mark.builtin_only
@@ -94,3 +95,13 @@ def test_a_listener_that_does_not_speak_mpa_is_explained(link, tcp_listener, ker
                 connection.sendall(answer)
     assert client.returncode
     assert f"{link.address}:{RPING_PORT}" in wait_for_advice(kernel_log)
+
+
+def test_a_wildcard_listener_whose_port_is_taken_does_not_spoil_a_new_link(link, kernel_log):
+    with Consumer() as consumer:
+        consumer.listen("0.0.0.0", 3260)
+        link.delete()
+        with socket.create_server(("0.0.0.0", 3260)):
+            link.add()
+            programs.rping(link, link)
+    assert "cannot listen on 0.0.0.0:3260" in wait_for_advice(kernel_log)

@@ -2,9 +2,10 @@
 obj-$(CONFIG_INFINIBAND_WEFT) += weft.o
 
 weft-y := main.o device.o port.o context.o settings.o counters.o buffer.o eq.o cq.o poll.o \
-	  rq.o qp.o post.o mr.o cause.o loss.o class.o class_table.o resource.o trace.o \
+	  rq.o qp.o post.o mr.o cause.o loss.o class.o class_table.o resource.o \
 	  startup.o stream.o task.o listen.o conn.o connect.o accept.o
 weft-$(CONFIG_INFINIBAND_USER_ACCESS:m=y) += methods.o
+weft-$(CONFIG_TRACEPOINTS) += trace.o
 
 weft-y += $(addprefix engine/, command.o eq.o cq.o rq.o sq.o qp.o region.o access.o atomic.o \
 	  mpa_tx.o mpa_rx.o ddp_tx.o ddp_rx.o rdmap_tx.o rdmap_rx.o responder.o terminate.o \

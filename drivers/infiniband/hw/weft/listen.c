@@ -111,6 +111,9 @@ int weft_create_listen(struct iw_cm_id *cm_id, int backlog)
 	weft_cm_lock(listener->task.dev);
 	err = weft_cm_id_is_foreign(cm_id) ? 0 : listener_open(listener);
 	weft_cm_unlock(listener->task.dev);
+	/* rdma_cm gives a new device the wildcard listeners, and drops it for good if one fails. */
+	if (!READ_ONCE(listener->task.dev->registered))
+		return 0;
 	if (err)
 		weft_destroy_listen(cm_id);
 	return err;

@@ -102,6 +102,7 @@ static void port_follow(struct net_device *netdev, unsigned long event)
 	case NETDEV_UP:
 	case NETDEV_DOWN:
 	case NETDEV_CHANGE:
+		WRITE_ONCE(dev->registered, true);
 		port_follow_state(dev);
 		break;
 	case NETDEV_CHANGEADDR:

@@ -143,6 +143,7 @@ struct weft_device {
 	u32 max_priority;
 	struct ida doorbell_ida;
 	bool was_up;			/* under the RTNL */
+	bool registered;		/* every consumer has been shown it */
 	bool dying;
 	bool lost;			/* the RNIC has died */
 	struct work_struct loss_work;

@@ -1,6 +1,7 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 """scripts/vm, whose verdict every other test relies on."""
 
+import runpy
 import subprocess
 from pathlib import Path
 
@@ -86,3 +87,15 @@ def test_icount_time_is_repeatable():
     times = sorted(map(int, done.stdout.split()))
     assert len(times) == 3
     assert times[1] < times[0] * 1.01
+
+
+def test_only_iw_cms_own_leak_is_passed_over():
+    def leak(*frames):
+        head = "unreferenced object 0xffff88800c8d34a0 (size 16):\n  backtrace (crc dd1d51d9):\n"
+        return head + "".join(f"    {frame}\n" for frame in (*frames, "kthread+0x2c5/0x3d0"))
+
+    copy = "kmemdup_noprof+0x22/0x50"
+    theirs = leak(copy, "cm_event_handler+0x3d9/0x6c0 [iw_cm]", "0xffffffffa01874b1")
+    ours = leak(copy, "0xffffffffa01874b1")
+    pattern = runpy.run_path(str(TOP / "scripts/machine/guest.py"))["IW_CM_LEAK"]
+    assert pattern.sub("", ours + theirs + ours + theirs) == ours + ours

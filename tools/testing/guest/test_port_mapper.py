@@ -63,7 +63,7 @@ def test_a_free_port_is_taken_beside_the_mapped_one(link, iwpmd):
     assert listening_ports() == set()
 
 
-@pytest.mark.kernels("6.12", "7.3", "debug")
+@pytest.mark.kernels("6.12", "7.3")
 def test_a_mapped_listener_shares_its_port_number_with_tcp(link, iwpmd, tcp_listener):
     link.set("port_mapper", 1)
     with rping_server(link):

@@ -13,7 +13,7 @@ import programs
 import rig
 import storage
 
-pytestmark = [pytest.mark.kernels("6.12", "debug"), pytest.mark.builtin_only]
+pytestmark = pytest.mark.builtin_only
 
 REMOVALS = {
     "link": "rdma link delete {0.name}",
@@ -135,6 +135,7 @@ def test_nfs_resumes_when_the_module_is_back(link):
             fio.wait(timeout=100)
 
 
+@pytest.mark.kernels("6.12", "debug")
 @pytest.mark.parametrize("silent", ["host", "listener"])
 def test_a_process_killed_while_connecting_exits_promptly(make_pair, cleanup, silent):
     client, far = make_pair("weft", None)

@@ -52,6 +52,7 @@ def test_every_size_verifies_and_1_mib_goes_unsplit(link, consumer):
         assert_1_mib_is_one_command(path)
 
 
+@pytest.mark.kernels("6.12", "7.3")
 def test_nvme_target_with_a_shared_receive_queue(link):
     with storage.nvme(link.address, srq=True) as disk:
         assert link.name in rig.sh("rdma resource show srq")

@@ -15,7 +15,7 @@ from mpa import Rtr
 from rdmap import Read, pattern
 from verbs_abi import Cm, Status
 
-pytestmark = pytest.mark.kernels("6.12", "debug")
+pytestmark = [pytest.mark.kernels("6.12", "debug"), pytest.mark.tidy]
 
 # Of a message in four segments: the total is right, or the last offset is.
 GAPS = pytest.mark.parametrize("order", [(0, 0, 0, 3), (1, 0, 1, 3), (0, 2, 3), (3,)], ids=str)

@@ -20,7 +20,7 @@ from consumer import Consumer
 from rdmap import pattern
 from verbs_abi import Cm
 
-pytestmark = [pytest.mark.kernels("debug"), pytest.mark.debug_only]
+pytestmark = [pytest.mark.kernels("debug"), pytest.mark.debug_only, pytest.mark.tidy]
 
 NETLINK_RDMA = 20
 

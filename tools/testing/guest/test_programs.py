@@ -6,6 +6,8 @@ import pytest
 import programs
 import rig
 
+pytestmark = pytest.mark.tidy
+
 PERFTESTS = [
     *(
         f"ib_{operation}_{measure}"

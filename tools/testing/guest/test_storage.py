@@ -13,7 +13,7 @@ import rig
 import storage
 from storage import MIB
 
-pytestmark = pytest.mark.kernels("6.12", "7.3", "debug")
+pytestmark = [pytest.mark.kernels("6.12", "7.3", "debug"), pytest.mark.tidy]
 
 
 def commands_sent(path):

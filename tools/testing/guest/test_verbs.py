@@ -11,7 +11,7 @@ from verbs_cases.test_memory import *  # noqa: F403
 from verbs_cases.test_queues import *  # noqa: F403
 from verbs_cases.test_requests import *  # noqa: F403
 
-pytestmark = pytest.mark.kernels("6.12", "7.3", "debug")
+pytestmark = [pytest.mark.kernels("6.12", "7.3", "debug"), pytest.mark.tidy]
 
 
 @pytest.fixture(scope="module")

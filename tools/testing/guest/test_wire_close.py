@@ -11,6 +11,8 @@ from stage import CONNECTION_LOST, STALLING_SIZE, both_roles, outcomes
 from verbs import Qp, eventually
 from verbs_abi import Async, Cm, QpState, Status
 
+pytestmark = pytest.mark.tidy
+
 rows = pytest.mark.rows
 
 

@@ -8,6 +8,8 @@ import pytest
 import rdmap
 from mpa import FIGURE_5, FIGURE_6, Framing
 
+pytestmark = pytest.mark.tidy
+
 
 @pytest.mark.parametrize(("position", "msn", "fpdu"), [(0, 1, FIGURE_5), (492, 2, FIGURE_6)],
                          ids=["figure-5", "figure-6"])

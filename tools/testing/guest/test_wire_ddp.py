@@ -9,6 +9,8 @@ from stage import Origin, both_roles, outcomes
 from verbs import Pd, eventually
 from verbs_abi import Access, Sge, Status
 
+pytestmark = pytest.mark.tidy
+
 rows = pytest.mark.rows
 
 

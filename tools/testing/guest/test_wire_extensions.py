@@ -11,6 +11,8 @@ from rdmap import ONES, Atomic, Opcode, Segment, pattern
 from stage import STALLING_SIZE, Origin, both_roles
 from verbs_abi import Flag, Op, Status, WcFlag, WcOp
 
+pytestmark = pytest.mark.tidy
+
 rows = pytest.mark.rows
 NATIVE = struct.Struct("=Q")
 

@@ -14,6 +14,8 @@ from rdmap import Opcode, pattern
 from stage import CONNECTION_LOST, TIMESTAMP_OPTION, both_roles
 from verbs_abi import Access, Flag, Status
 
+pytestmark = pytest.mark.tidy
+
 rows = pytest.mark.rows
 
 

@@ -14,7 +14,7 @@ import test_wire_security as security
 import test_wire_startup as startup
 import test_wire_terminate as terminate
 
-pytestmark = [pytest.mark.kernels("7.3", "debug"), pytest.mark.not_repeated]
+pytestmark = [pytest.mark.kernels("7.3", "debug"), pytest.mark.not_repeated, pytest.mark.tidy]
 
 globals().update((test.__name__, test) for test in (
     startup.test_malformed_request_is_dropped_and_the_listener_serves_on,

@@ -10,6 +10,8 @@ from rdmap import Read
 from stage import MAX_READS
 from verbs_abi import Cm
 
+pytestmark = pytest.mark.tidy
+
 rows = pytest.mark.rows
 each_rtr = pytest.mark.parametrize("kind", list(Rtr), ids=lambda kind: kind.name)
 each_offer = pytest.mark.parametrize(("offer", "choice"), [

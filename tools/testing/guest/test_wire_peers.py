@@ -16,6 +16,8 @@ from rdmap import Opcode, Read, Segment, pattern
 from stage import STALLING_SIZE, TIMESTAMP_OPTION
 from verbs_abi import Cm, Status
 
+pytestmark = pytest.mark.tidy
+
 rows = pytest.mark.rows
 MIB = 1 << 20
 

@@ -11,6 +11,8 @@ from stage import MAX_READS, STALLING_SIZE, Origin, both_roles, outcomes
 from verbs import QUIET_S, Pd
 from verbs_abi import Access, Flag, Sge, Status, WcOp
 
+pytestmark = pytest.mark.tidy
+
 rows = pytest.mark.rows
 
 

@@ -15,6 +15,8 @@ from stage import STALLING_SIZE, Origin, outcomes
 from verbs import Cq, Pd, Srq, Window, eventually
 from verbs_abi import Access, Async, Status, WcFlag, call, create
 
+pytestmark = pytest.mark.tidy
+
 rows = pytest.mark.rows
 REMOTE = Access.REMOTE_READ | Access.REMOTE_WRITE
 NOBODY = 65534

@@ -18,6 +18,8 @@ from stage import CONNECTION_LOST, MAX_READS, Connection
 from verbs import QUIET_S, eventually, readable
 from verbs_abi import Cm
 
+pytestmark = pytest.mark.tidy
+
 rows = pytest.mark.rows
 
 

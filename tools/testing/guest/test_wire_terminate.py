@@ -12,6 +12,8 @@ from rdmap import Opcode, Read, pattern
 from stage import STALLING_SIZE, Origin, both_roles, outcomes
 from verbs_abi import Async, Cm, Flag, Status
 
+pytestmark = pytest.mark.tidy
+
 rows = pytest.mark.rows
 
 ACCESS = Status.REM_ACCESS_ERR, Async.QP_ACCESS_ERR

@@ -56,17 +56,24 @@ class Test:
     def file(self) -> str:
         return self.nodeid.partition("::")[0]
 
+    @property
+    def guest(self) -> str:
+        """Tests with the same one share a boot. The longest job sorts first."""
+        if "own_guest" in self.marks:
+            return self.nodeid
+        return "" if "tidy" in self.marks else self.file
+
 
 def name_of(nodeid: str, kernel: str | None) -> str:
     return nodeid.removeprefix("tools/testing/") + (f" on {kernel}" if kernel else "")
 
 
-def pytest_command(exchange: str, path: str) -> list[str]:
+def pytest_command(exchange: str, *paths: str) -> list[str]:
     variables = [f"PYTHONPATH={Path(__file__).parent}", f"WEFT_SOAK={os.getenv('WEFT_SOAK', '')}"]
     command = ["env", *variables, "pytest", "-q", "--tb=short"]
-    if path.startswith("tools/testing/host"):
+    if paths[0].startswith("tools/testing/host"):
         command += ["-o", f"timeout={HOST_TIMEOUT_S}"]
-    return [*command, "-p", "event_plugin", f"--exchange={exchange}", path]
+    return [*command, "-p", "event_plugin", f"--exchange={exchange}", *paths]
 
 
 def result_of(event: dict[str, Any], kernel: str | None) -> Result:
@@ -111,13 +118,13 @@ def collect(folder: str) -> tuple[list[Test], list[Result]]:
 
 
 def run(tests: list[Test], kernel: str | None) -> Iterator[Result]:
-    """Runs tests of one file, in a guest of their own unless the kernel is None."""
-    file = tests[0].file
+    """Runs tests together, in a guest of their own unless the kernel is None."""
+    files = sorted({test.file for test in tests})
     pending = [test.nodeid for test in tests]
     a_test_failed = False
     with tempfile.TemporaryDirectory() as exchange, tempfile.TemporaryFile("w+") as log:
         Path(exchange, "chosen").write_text(json.dumps(pending))
-        command = pytest_command(exchange, file)
+        command = pytest_command(exchange, *files)
         if kernel:
             limit_s = OVERHEAD_S + sum(test.timeout_s for test in tests) * 4
             options = [*MACHINES[kernel], "--share", exchange, "--timeout", str(limit_s)]
@@ -145,4 +152,4 @@ def run(tests: list[Test], kernel: str | None) -> Iterator[Result]:
         for nodeid in pending[1:]:
             yield Result(name_of(nodeid, kernel), "failed", "not reached")
     elif process.returncode not in (0, int(a_test_failed)):
-        yield Result(name_of(file, kernel), "failed", output)
+        yield Result(", ".join(name_of(file, kernel) for file in files), "failed", output)

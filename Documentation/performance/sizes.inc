@@ -6,25 +6,25 @@
    :delim: ;
 
    Instructions per operation;weft;stock siw;siw-gso-crc;plain TCP;Ratio;Goal;Met
-   Write 1 B;2.09 k;14.6 k;15.2 k;12.0 k;6.99x;1x;yes
-   Write 257 B;2.89 k;14.9 k;19.3 k;13.6 k;5.14x;1x;yes
-   Write 1,428 B;4.10 k;15.8 k;24.4 k;16.9 k;3.86x;1x;yes
-   Write 1,429 B;5.02 k;29.2 k;27.9 k;16.5 k;5.55x;1x;yes
-   Write 4,099 B;10.4 k;82.6 k;60.9 k;11.6 k;5.85x;1x;yes
-   Write 9,001 B;19.7 k;190 k;108 k;20.6 k;5.47x;1x;yes
-   Write 16 KiB;32.3 k;324 k;150 k;20.2 k;4.66x;1x;yes
-   Write 33,333 B;64.0 k;649 k;333 k;35.7 k;5.21x;1x;yes
-   Write 65,537 B, per MiB;1.93 M;19.9 M;10.6 M;1.15 M;5.47x;1x;yes
-   Write 300,007 B, per MiB;1.94 M;19.9 M;10.0 M;814 k;5.19x;1x;yes
-   Read 1,429 B;7.61 k;42.7 k;41.4 k;n/a;5.43x;1x;yes
-   Read 33,333 B;66.0 k;683 k;361 k;n/a;5.47x;1x;yes
-   Write 4 KiB, unaligned;10.7 k;82.7 k;62.3 k;18.5 k;5.82x;1x;yes
-   Read 4 KiB, unaligned;13.3 k;98.5 k;77.9 k;n/a;5.84x;1x;yes
-   Write 64 KiB, unaligned, per MiB;1.96 M;19.9 M;10.6 M;948 k;5.41x;1x;yes
-   Write 4 KiB, 6 SGEs;11.4 k;142 k;131 k;n/a;11.51x;1x;yes
-   Write 4 KiB, 16 SGEs;12.9 k;n/a;n/a;n/a;;;
-   Write 64 KiB, 16 SGEs, per MiB;2.04 M;n/a;n/a;n/a;;;
-   Send 4 KiB, 16 SGEs;15.2 k;n/a;n/a;n/a;;;
+   Write 1 B;2.11 k;14.5 k;15.1 k;10.3 k;6.88x;1x;yes
+   Write 257 B;2.91 k;14.9 k;19.1 k;13.6 k;5.13x;1x;yes
+   Write 1,428 B;4.10 k;16.2 k;24.3 k;15.8 k;3.94x;1x;yes
+   Write 1,429 B;5.03 k;29.2 k;27.6 k;16.7 k;5.48x;1x;yes
+   Write 4,099 B;10.4 k;82.7 k;61.0 k;18.4 k;5.88x;1x;yes
+   Write 9,001 B;19.0 k;190 k;107 k;20.9 k;5.63x;1x;yes
+   Write 16 KiB;32.3 k;324 k;150 k;20.7 k;4.64x;1x;yes
+   Write 33,333 B;62.8 k;649 k;333 k;36.8 k;5.31x;1x;yes
+   Write 65,537 B, per MiB;1.98 M;19.9 M;10.6 M;1.14 M;5.33x;1x;yes
+   Write 300,007 B, per MiB;1.91 M;19.8 M;10.0 M;824 k;5.26x;1x;yes
+   Read 1,429 B;7.73 k;42.7 k;41.4 k;n/a;5.36x;1x;yes
+   Read 33,333 B;66.2 k;683 k;361 k;n/a;5.45x;1x;yes
+   Write 4 KiB, unaligned;10.4 k;82.7 k;62.6 k;18.4 k;6.00x;1x;yes
+   Read 4 KiB, unaligned;13.0 k;98.6 k;77.9 k;n/a;5.99x;1x;yes
+   Write 64 KiB, unaligned, per MiB;1.96 M;19.9 M;10.6 M;940 k;5.41x;1x;yes
+   Write 4 KiB, 6 SGEs;11.6 k;142 k;131 k;n/a;11.30x;1x;yes
+   Write 4 KiB, 16 SGEs;12.6 k;n/a;n/a;n/a;;;
+   Write 64 KiB, 16 SGEs, per MiB;2.02 M;n/a;n/a;n/a;;;
+   Send 4 KiB, 16 SGEs;15.0 k;n/a;n/a;n/a;;;
 
 .. csv-table:: Odd sizes, unaligned buffers and scatter lists, Linux 7.3
    :header-rows: 1

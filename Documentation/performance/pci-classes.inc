@@ -1,0 +1,12 @@
+.. SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
+.. Written by tools/testing/bench/run --manual.
+
+.. csv-table:: Traffic classes on PCI functions, Linux 6.12
+   :header-rows: 1
+   :delim: ;
+
+   Time per operation;weft;Ratio;Goal;Met
+   Ratio of two streams of 4 KiB Writes, weighted 3 to 1;3.03;;≥ 2.70, ≤ 3.30;yes
+   Ratio of two streams of 64 KiB Writes, weighted 3 to 1;3.03;;≥ 2.70, ≤ 3.30;yes
+   64 B round trip beside eight streams, 99th percentile, equal weights;17.3 ms;;;
+   64 B round trip beside eight streams, 99th percentile, weighted 100 to 1;7.12 ms;-59%;≤ -75%;NO

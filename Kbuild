@@ -10,8 +10,10 @@ $(error weft needs a kernel with CONFIG_INFINIBAND and CONFIG_INFINIBAND_ADDR_TR
 endif
 
 export CONFIG_INFINIBAND_WEFT := m
+export CONFIG_INFINIBAND_WEFT_SCTP ?= $(if $(CONFIG_IP_SCTP),y)
 
 subdir-ccflags-y := -I$(src)/include -I$(src)/include/uapi
+subdir-ccflags-$(CONFIG_INFINIBAND_WEFT_SCTP) += -DCONFIG_INFINIBAND_WEFT_SCTP
 
 obj-m := drivers/infiniband/hw/weft/
 ifneq ($(CONFIG_INFINIBAND_WEFT_KUNIT_TEST),)

@@ -78,6 +78,7 @@ static inline int weft_status_to_errno(u32 status)
 		[WEFT_STATUS_RESET] = -ECONNRESET,
 		[WEFT_STATUS_TIMED_OUT] = -ETIMEDOUT,
 		[WEFT_STATUS_CLOSED] = -EPIPE,
+		[WEFT_STATUS_PROTOCOL] = -EPROTO,
 	};
 
 	return status < WEFT_STATUS_COUNT ? errnos[status] : -EIO;

@@ -46,6 +46,7 @@ enum weft_command_opcode {
 	WEFT_CMD_DESTROY_REGION,
 	WEFT_CMD_CHANGE_REGION,
 	WEFT_CMD_SET_WEIGHTS,
+	WEFT_CMD_SET_TRANSPORT,		/* to the one that is its id */
 	/* Connections in streaming mode. */
 	WEFT_CMD_LISTEN = 32,
 	WEFT_CMD_UNLISTEN,
@@ -83,6 +84,7 @@ enum weft_command_status {
 	WEFT_STATUS_RESET,
 	WEFT_STATUS_TIMED_OUT,
 	WEFT_STATUS_CLOSED,		/* by the peer, in order */
+	WEFT_STATUS_PROTOCOL,		/* the peer does not keep to RFC 5043 */
 	WEFT_STATUS_COUNT
 };
 
@@ -167,6 +169,40 @@ struct weft_cmd_open {
 	struct weft_marking marking;
 };
 
+/* What new listeners and streams run over. Every RNIC starts with TCP. */
+enum weft_transport_kind {
+	WEFT_TRANSPORT_TCP,
+	WEFT_TRANSPORT_SCTP,
+};
+
+/*
+ * Over SCTP, a start-up frame is a session control chunk (RFC 5043 section 5.2.3,
+ * RFC 6581 section 7) with the length of its private data in place of the DDP-SSN.
+ */
+#define WEFT_SESSION_HEADER_LEN		4
+#define WEFT_SESSION_PRIVATE_MAX	512
+
+enum weft_session_code {
+	WEFT_SESSION_INITIATE = 1,
+	WEFT_SESSION_ACCEPT,
+	WEFT_SESSION_REJECT,
+	WEFT_SESSION_TERMINATE,
+	WEFT_SESSION_ENHANCED_INITIATE,
+	WEFT_SESSION_ENHANCED_ACCEPT,
+	WEFT_SESSION_ENHANCED_REJECT,
+};
+
+static inline bool weft_session_code_is_request(__u16 code)
+{
+	return code == WEFT_SESSION_INITIATE || code == WEFT_SESSION_ENHANCED_INITIATE;
+}
+
+static inline bool weft_session_code_is_reply(__u16 code)
+{
+	return code == WEFT_SESSION_ACCEPT || code == WEFT_SESSION_ENHANCED_ACCEPT ||
+	       code == WEFT_SESSION_REJECT || code == WEFT_SESSION_ENHANCED_REJECT;
+}
+
 /* The kinds of ready-to-receive message. */
 enum weft_rtr {
 	WEFT_RTR_WRITE = 1 << 0,
@@ -239,6 +275,7 @@ enum weft_counter {
 	WEFT_COUNT_TERMINATES_RECEIVED,
 	WEFT_COUNT_CONNECTIONS_LOST,
 	WEFT_COUNT_CQ_OVERFLOWS,
+	WEFT_COUNT_RX_OUT_OF_ORDER,
 	WEFT_RNIC_COUNTERS
 };
 

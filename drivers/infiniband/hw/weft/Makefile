@@ -8,11 +8,14 @@ weft-$(CONFIG_INFINIBAND_USER_ACCESS:m=y) += methods.o
 weft-$(CONFIG_TRACEPOINTS) += trace.o
 
 weft-y += $(addprefix engine/, command.o eq.o cq.o rq.o sq.o qp.o region.o access.o atomic.o \
-	  mpa_tx.o mpa_rx.o ddp_tx.o ddp_rx.o rdmap_tx.o rdmap_rx.o responder.o terminate.o \
-	  arbiter.o)
+	  mpa_tx.o mpa_rx.o ddp_tx.o ddp_rx.o ddp_early.o rdmap_tx.o rdmap_rx.o responder.o \
+	  terminate.o arbiter.o)
 
-weft-y += $(addprefix builtin/, link.o rnic.o socket.o streaming.o linger.o runner.o \
-	  receive.o staging.o)
+weft-y += $(addprefix builtin/, link.o rnic.o socket.o streaming.o runner.o staging.o)
+weft-y += $(addprefix builtin/tcp/, socket.o listener.o stream.o receive.o linger.o)
+
+weft-$(CONFIG_INFINIBAND_WEFT_SCTP) += engine/sctp_tx.o engine/sctp_rx.o \
+	  $(addprefix builtin/sctp/, socket.o listener.o association.o input.o output.o stream.o)
 
 weft-$(CONFIG_PCI_MSI) += $(addprefix pci/, probe.o adapter.o command.o interrupt.o dma.o \
 	  netdev.o)

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The responder: from a new TCP connection to the consumer's accept or reject. */
+/* The responder: from a new stream to the consumer's accept or reject. */
 #include "cm.h"
 
 /* Per device. Once a consumer knows of a request, its own limits apply. */
@@ -49,7 +49,7 @@ int weft_responder_take(struct weft_listener *listener, u32 listener_id)
 }
 
 /* The stream ends with a FIN, so that the Reply is not lost. */
-static void responder_refuse(struct weft_conn *conn, const void *private_data, u8 private_len)
+static void responder_reject(struct weft_conn *conn, const void *private_data, u8 private_len)
 {
 	struct weft_mpa_terms terms;
 	struct weft_startup reply;
@@ -63,6 +63,24 @@ static void responder_refuse(struct weft_conn *conn, const void *private_data, u
 	weft_conn_finish(conn);
 }
 
+/* Without the consumer's word. RFC 5043 section 6.3 allows no Reject for that. */
+static void responder_refuse(struct weft_conn *conn)
+{
+	if (weft_conn_is_sctp(conn))
+		weft_conn_finish(conn);
+	else
+		responder_reject(conn, NULL, 0);
+}
+
+static const char *request_explain(const struct weft_conn *conn, int err)
+{
+	if (err == -EPROTONOSUPPORT)
+		return WANTS_REVISION_2;
+	if (weft_conn_is_sctp(conn))
+		return "its enhanced Initiate lacks the IRD and ORD; report that to its maker";
+	return "no valid MPA Request came; is it an iWARP device?";
+}
+
 static void responder_read_request(struct weft_conn *conn)
 {
 	int err = weft_stream_read_frame(conn, false);
@@ -73,12 +91,11 @@ static void responder_read_request(struct weft_conn *conn)
 	if (err) {
 		/* A health check connects and closes without a word; that is no fault. */
 		if (conn->received || err == -ETIMEDOUT)
-			weft_conn_complain(conn, err, err == -EPROTONOSUPPORT ? WANTS_REVISION_2 :
-					   "no valid MPA Request came; is it an iWARP device?");
+			weft_conn_complain(conn, err, request_explain(conn, err));
 		weft_conn_finish(conn);
 	} else if (conn->frame.private_len > WEFT_PRIVATE_DATA_MAX) {
 		weft_conn_complain(conn, -EMSGSIZE, WEFT_TOO_MUCH_PRIVATE_DATA);
-		responder_refuse(conn, NULL, 0);
+		responder_refuse(conn);
 	} else {
 		weft_conn_enter(conn, WEFT_CONN_ANNOUNCING);
 	}
@@ -103,7 +120,7 @@ void weft_responder_step(struct weft_conn *conn)
 	    weft_conn_is_overdue(conn)) {
 		weft_conn_complain(conn, -ETIMEDOUT,
 				   "the local service did not answer it; see whether that is stuck");
-		responder_refuse(conn, NULL, 0);
+		responder_refuse(conn);
 	}
 }
 
@@ -156,7 +173,7 @@ int weft_accept(struct iw_cm_id *cm_id, struct iw_cm_conn_param *param)
 		err = weft_conn_adopt(conn, cm_id, param) ?: responder_attach(conn, param);
 		/* No iw_reject follows a failed accept. */
 		if (err)
-			responder_refuse(conn, NULL, 0);
+			responder_refuse(conn);
 	}
 	weft_cm_unlock(dev);
 	return err;
@@ -172,7 +189,7 @@ int weft_reject(struct iw_cm_id *cm_id, const void *private_data, u8 private_len
 	if (conn) {
 		weft_conn_explain(conn, -ECONNREFUSED,
 				  "the local service rejected it; that service's log may say why");
-		responder_refuse(conn, private_data, private_len);
+		responder_reject(conn, private_data, private_len);
 	}
 	weft_cm_unlock(dev);
 	return 0;

@@ -13,7 +13,7 @@
 #include "weft.h"
 
 /* Each bounds a whole step, so that a peer gains nothing by trickling. */
-#define WEFT_STARTUP_TIMEOUT_S	10	/* TCP's connect, a Request, a Reply, the RTR */
+#define WEFT_STARTUP_TIMEOUT_S	10	/* the connect, a Request, a Reply, the RTR */
 #define WEFT_DECISION_TIMEOUT_S	60	/* a consumer's accept or reject */
 #define WEFT_CLOSE_TIMEOUT_S	5	/* a graceful close */
 /* When iw_cm or the RNIC has no memory or no slot for the moment. */
@@ -96,6 +96,11 @@ static inline u8 weft_service_type(const struct iw_cm_id *cm_id)
 static inline bool weft_qp_has_stopped(const struct weft_qp *qp)
 {
 	return READ_ONCE(qp->state) == IB_QPS_ERR || READ_ONCE(qp->stopped);
+}
+
+static inline bool weft_conn_is_sctp(const struct weft_conn *conn)
+{
+	return conn->offer.settings.transport == WEFT_TRANSPORT_SCTP;
 }
 
 static inline bool weft_conn_is_overdue(const struct weft_conn *conn)

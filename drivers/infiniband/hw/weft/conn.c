@@ -172,6 +172,11 @@ struct weft_conn *weft_conn_create(struct weft_device *dev)
 	}
 	weft_task_init(&conn->task, dev, conn_step);
 	conn->offer.settings = data_race(dev->settings); /* any mix of old and new will do */
+	/* SCTP has a CRC and message boundaries of its own. */
+	if (weft_conn_is_sctp(conn)) {
+		conn->offer.settings.crc = 0;
+		conn->offer.settings.markers = 0;
+	}
 	weft_table_publish(&dev->conns, conn->id, &conn->task);
 	return conn;
 }

@@ -154,10 +154,23 @@ static int initiator_fall_back(struct weft_conn *conn)
 	return initiator_open(conn) ?: -EAGAIN;
 }
 
+static const char *sctp_explain(const struct weft_conn *conn, int err)
+{
+	if (conn->state == WEFT_CONN_AWAIT_REPLY)
+		return "its Initiate was neither accepted nor rejected; the peer's log may say why";
+	if (err == -EPROTO)
+		return "the peer's SCTP endpoint has no DDP adaptation; is it an RDMA service?";
+	if (err == -ECONNREFUSED)
+		return "nothing listens on that SCTP port; start the service there, with transport sctp";
+	return "SCTP could not connect; check the route, and that the firewall passes SCTP";
+}
+
 static const char *initiator_explain(const struct weft_conn *conn, int err)
 {
 	if (err == -EPROTONOSUPPORT)
 		return "its Reply is of MPA revision 2; set mpa/revision to 2";
+	if (weft_conn_is_sctp(conn))
+		return sctp_explain(conn, err);
 	if (conn->state == WEFT_CONN_AWAIT_REPLY && err == -ETIMEDOUT)
 		return "no valid MPA Reply came; see whether that service is stuck" NOT_MPA_ADVICE;
 	if (conn->state == WEFT_CONN_AWAIT_REPLY || err == -ECONNRESET)

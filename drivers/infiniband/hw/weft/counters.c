@@ -19,6 +19,7 @@ static const struct rdma_stat_desc counter_names[] = {
 	[WEFT_COUNT_TERMINATES_RECEIVED] = { "terminates_received" },
 	[WEFT_COUNT_CONNECTIONS_LOST] = { "connections_lost" },
 	[WEFT_COUNT_CQ_OVERFLOWS] = { "cq_overflows" },
+	[WEFT_COUNT_RX_OUT_OF_ORDER] = { "rx_out_of_order" },
 	[DRIVER(WEFT_COUNT_CONNECTS)] = { "connects" },
 	[DRIVER(WEFT_COUNT_ACCEPTS)] = { "accepts" },
 	[DRIVER(WEFT_COUNT_REJECTS_SENT)] = { "rejects_sent" },

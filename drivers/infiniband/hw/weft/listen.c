@@ -45,8 +45,10 @@ static int listener_add_port(struct weft_listener *listener, const struct sockad
 	return err;
 }
 
-static const char *listen_explain(int err)
+static const char *listen_explain(const struct weft_device *dev, int err)
 {
+	if (err == -EADDRINUSE && dev->settings.transport == WEFT_TRANSPORT_SCTP)
+		return "SCTP has that port in use; choose another";
 	if (err == -EADDRINUSE)
 		return "TCP has that port in use; choose another, or " PORT_MAPPER_ADVICE;
 	if (err == -EADDRNOTAVAIL)
@@ -68,7 +70,8 @@ static int listener_open(struct weft_listener *listener)
 
 	if (err)
 		weft_log(listener->task.dev, &listener->task.dev->listen_log,
-			 "cannot listen on %pISpc: %s", &cm_id->local_addr, listen_explain(err));
+			 "cannot listen on %pISpc: %s", &cm_id->local_addr,
+			 listen_explain(listener->task.dev, err));
 	return err;
 }
 

@@ -35,6 +35,7 @@ static int put_connection(struct sk_buff *msg, const struct weft_qp *qp)
 	       put_address(msg, qp, "peer", &qp->peer) ?:
 	       rdma_nl_put_driver_string(msg, "role",
 					 flags & WEFT_MPA_RESPONDER ? "responder" : "initiator") ?:
+	       rdma_nl_put_driver_string(msg, "transport", weft_transport_names[qp->transport]) ?:
 	       rdma_nl_put_driver_u32(msg, "mpa-revision", qp->revision) ?:
 	       rdma_nl_put_driver_u32(msg, "crc", !!(flags & WEFT_MPA_CRC)) ?:
 	       rdma_nl_put_driver_u32(msg, "tx-markers", !!(flags & WEFT_MPA_TX_MARKERS)) ?:

@@ -1,8 +1,15 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* The files under /sys/class/infiniband/DEVICE/ that an administrator sets. */
-#include <rdma/iw_cm.h>
+#include <linux/string_helpers.h>
 
-#include "weft.h"
+#include "cm.h"
+
+#define TEXT_MAX	32
+
+const char *const weft_transport_names[] = {
+	[WEFT_TRANSPORT_TCP] = "tcp",
+	[WEFT_TRANSPORT_SCTP] = "sctp",
+};
 
 struct weft_setting {
 	struct device_attribute attr;
@@ -15,12 +22,17 @@ static struct weft_device *settings_device(struct device *device)
 	return rdma_device_to_drv_device(device, struct weft_device, ibdev);
 }
 
+static const char *trimmed(const char *buf, char copy[TEXT_MAX])
+{
+	return strscpy(copy, buf, TEXT_MAX) >= 0 ? strim(copy) : "";
+}
+
 /* The range's word leaves @value as it is. */
 int weft_setting_parse(struct weft_device *dev, const struct attribute *attr, const char *buf,
 		       const struct weft_range *range, u32 *value)
 {
-	char copy[32];
-	const char *text = strscpy(copy, buf) >= 0 ? strim(copy) : "";
+	char copy[TEXT_MAX];
+	const char *text = trimmed(buf, copy);
 
 	if (range->word && !strcasecmp(text, range->word))
 		return 0;
@@ -112,7 +124,60 @@ static ssize_t port_mapper_store(struct device *device, struct device_attribute 
 }
 static DEVICE_ATTR_RW(port_mapper);
 
-static struct attribute *device_attrs[] = { &dev_attr_port_mapper.attr, NULL };
+static ssize_t transport_show(struct device *device, struct device_attribute *attr, char *buf)
+{
+	u8 kind = READ_ONCE(settings_device(device)->settings.transport);
+
+	return sysfs_emit(buf, "%s\n", weft_transport_names[kind]);
+}
+
+static int transport_change(struct weft_device *dev, enum weft_transport_kind kind)
+{
+	int err;
+
+	lockdep_assert_held(&dev->cm.mutex);
+	if (kind == dev->settings.transport)
+		return 0;
+	if (!xa_empty(&dev->listeners.objects) || !xa_empty(&dev->conns.objects)) {
+		ibdev_warn(&dev->ibdev,
+			   "transport cannot change while anything listens or is connected; \"rdma resource show cm_id\" shows what does\n");
+		return -EBUSY;
+	}
+
+	err = weft_exec(dev, WEFT_CMD_SET_TRANSPORT, kind, NULL, NULL);
+	if (!err)
+		WRITE_ONCE(dev->settings.transport, kind);
+	else if (err == -EOPNOTSUPP)
+		ibdev_warn(&dev->ibdev,
+			   "this RNIC has no SCTP; that takes a link, and CONFIG_INFINIBAND_WEFT_SCTP\n");
+	return err == -EAFNOSUPPORT ? -EPROTONOSUPPORT : err;
+}
+
+static ssize_t transport_store(struct device *device, struct device_attribute *attr,
+			       const char *buf, size_t len)
+{
+	struct weft_device *dev = settings_device(device);
+	char copy[TEXT_MAX];
+	int kind, err;
+
+	string_lower(copy, trimmed(buf, copy));
+	kind = match_string(weft_transport_names, ARRAY_SIZE(weft_transport_names), copy);
+	if (kind < 0) {
+		ibdev_warn(&dev->ibdev, "transport must be tcp or sctp\n");
+		return -EINVAL;
+	}
+
+	weft_cm_lock(dev);
+	err = transport_change(dev, kind);
+	weft_cm_unlock(dev);
+	return err ?: len;
+}
+static DEVICE_ATTR_RW(transport);
+
+static struct attribute *device_attrs[] = {
+	&dev_attr_port_mapper.attr, &dev_attr_transport.attr, NULL
+};
+
 static const struct attribute_group device_group = { .attrs = device_attrs };
 
 void weft_settings_init(struct weft_device *dev)

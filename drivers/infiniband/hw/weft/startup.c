@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* MPA start-up, as pure functions from octets to values and back. */
+/* Start-up over either lower layer, as pure functions from octets to values and back. */
 #include <linux/errno.h>
 #include <linux/minmax.h>
 #include <linux/string.h>
@@ -12,6 +12,11 @@
 #define FLAGS_AT		16
 #define REVISION_AT		17
 #define LENGTH_AT		18
+#define PRIVATE_LEN_MAX		(WEFT_STARTUP_MAX_LEN - WEFT_STARTUP_HEADER_LEN)
+
+/* A control chunk's code follows its length. */
+#define CODE_AT			2
+#define CODE_ENHANCED		(WEFT_SESSION_ENHANCED_INITIATE - WEFT_SESSION_INITIATE)
 
 #define FLAG_MARKERS		0x80
 #define FLAG_CRC		0x40
@@ -49,14 +54,26 @@ static void parse_word(struct weft_startup *frame)
 	frame->private_len -= WORD_LEN;
 }
 
+/* The header has been read into @frame, and @len octets have come behind it. */
+static int parse_private_data(struct weft_startup *frame, u32 len)
+{
+	if (frame->private_len > PRIVATE_LEN_MAX ||
+	    (frame->enhanced && frame->private_len < WORD_LEN))
+		return -EPROTO;
+	if (len < frame->private_len)
+		return frame->private_len - len;
+
+	if (frame->enhanced)
+		parse_word(frame);
+	return 0;
+}
+
 /*
  * Looks at the first @len octets of a stream. Returns how many more are needed,
  * which is 0 once @frame is complete, or -EPROTO as soon as they cannot be a frame.
  */
 int weft_startup_parse(const u8 *data, u32 len, bool reply, struct weft_startup *frame)
 {
-	u32 total;
-
 	if (memcmp(data, startup_key(reply), min_t(u32, len, KEY_LEN)))
 		return -EPROTO;
 	if (len < WEFT_STARTUP_HEADER_LEN)
@@ -72,16 +89,34 @@ int weft_startup_parse(const u8 *data, u32 len, bool reply, struct weft_startup 
 		.private_len = get_unaligned_be16(data + LENGTH_AT),
 		.private_data = data + WEFT_STARTUP_HEADER_LEN,
 	};
-	total = WEFT_STARTUP_HEADER_LEN + frame->private_len;
-	if (frame->revision < 1 || frame->revision > 2 || total > WEFT_STARTUP_MAX_LEN ||
-	    (frame->enhanced && frame->private_len < WORD_LEN))
+	if (frame->revision < 1 || frame->revision > 2)
 		return -EPROTO;
-	if (len < total)
-		return total - len;
+	return parse_private_data(frame, len - WEFT_STARTUP_HEADER_LEN);
+}
 
-	if (frame->enhanced)
-		parse_word(frame);
-	return 0;
+/* The same for SCTP, where the enhanced codes stand for revision 2. */
+int weft_control_parse(const u8 *data, u32 len, bool reply, struct weft_startup *frame)
+{
+	u16 code;
+
+	if (len < WEFT_SESSION_HEADER_LEN)
+		return WEFT_SESSION_HEADER_LEN - len;
+	code = get_unaligned_be16(data + CODE_AT);
+	if (!(reply ? weft_session_code_is_reply(code) : weft_session_code_is_request(code)))
+		return -EPROTO;
+
+	*frame = (struct weft_startup) {
+		.reply = reply,
+		.reject = code == WEFT_SESSION_REJECT || code == WEFT_SESSION_ENHANCED_REJECT,
+		.enhanced = code >= WEFT_SESSION_ENHANCED_INITIATE,
+		.private_len = get_unaligned_be16(data),
+		.private_data = data + WEFT_SESSION_HEADER_LEN,
+	};
+	/* RFC 6581 section 7 does not say that a Reject has the word. */
+	if (frame->reject && frame->private_len < WORD_LEN)
+		frame->enhanced = false;
+	frame->revision = frame->enhanced ? 2 : 1;
+	return parse_private_data(frame, len - WEFT_SESSION_HEADER_LEN);
 }
 
 static u32 build_word(const struct weft_startup *frame)
@@ -93,24 +128,43 @@ static u32 build_word(const struct weft_startup *frame)
 	       frame->ird << WORD_IRD_SHIFT | frame->ord;
 }
 
-/* Returns the frame's length. */
+/* Returns its length. */
+static u32 build_private_data(const struct weft_startup *frame, u8 *data)
+{
+	u32 len = 0;
+
+	if (frame->enhanced) {
+		put_unaligned_be32(build_word(frame), data);
+		len = WORD_LEN;
+	}
+	if (frame->private_len)
+		memcpy(data + len, frame->private_data, frame->private_len);
+	return len + frame->private_len;
+}
+
+/* These two return the frame's length. */
 u32 weft_startup_build(const struct weft_startup *frame, u8 *data)
 {
-	u32 len = WEFT_STARTUP_HEADER_LEN;
+	u32 len = build_private_data(frame, data + WEFT_STARTUP_HEADER_LEN);
 
 	memcpy(data, startup_key(frame->reply), KEY_LEN);
 	data[FLAGS_AT] = (frame->markers ? FLAG_MARKERS : 0) | (frame->crc ? FLAG_CRC : 0) |
 			 (frame->reject ? FLAG_REJECT : 0) | (frame->enhanced ? FLAG_ENHANCED : 0);
 	data[REVISION_AT] = frame->revision;
-	if (frame->enhanced) {
-		put_unaligned_be32(build_word(frame), data + len);
-		len += WORD_LEN;
-	}
-	if (frame->private_len)
-		memcpy(data + len, frame->private_data, frame->private_len);
-	len += frame->private_len;
-	put_unaligned_be16(len - WEFT_STARTUP_HEADER_LEN, data + LENGTH_AT);
-	return len;
+	put_unaligned_be16(len, data + LENGTH_AT);
+	return WEFT_STARTUP_HEADER_LEN + len;
+}
+
+u32 weft_control_build(const struct weft_startup *frame, u8 *data)
+{
+	u32 len = build_private_data(frame, data + WEFT_SESSION_HEADER_LEN);
+	u16 code = WEFT_SESSION_INITIATE;
+
+	if (frame->reply)
+		code = frame->reject ? WEFT_SESSION_REJECT : WEFT_SESSION_ACCEPT;
+	put_unaligned_be16(len, data);
+	put_unaligned_be16(code + (frame->enhanced ? CODE_ENHANCED : 0), data + CODE_AT);
+	return WEFT_SESSION_HEADER_LEN + len;
 }
 
 static bool offers_rtr(const struct weft_offer *offer)

@@ -1,5 +1,5 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/* MPA start-up frames and what they negotiate (RFC 5044 section 7.1, RFC 6581). */
+/* Start-up frames and what they negotiate (RFC 5044 section 7.1, RFC 5043, RFC 6581). */
 #ifndef WEFT_STARTUP_H
 #define WEFT_STARTUP_H
 
@@ -18,6 +18,7 @@ struct weft_mpa_settings {
 	u8 markers;
 	u8 revision;
 	u8 peer_to_peer;
+	u8 transport;			/* enum weft_transport_kind */
 };
 
 /* What this end brings to a connection. */
@@ -27,6 +28,7 @@ struct weft_offer {
 	u8 ord;
 };
 
+/* An MPA Request or Reply, or the session control chunk that stands for one. */
 struct weft_startup {
 	bool reply;
 	bool markers;
@@ -45,6 +47,8 @@ struct weft_startup {
 
 int weft_startup_parse(const u8 *data, u32 len, bool reply, struct weft_startup *frame);
 u32 weft_startup_build(const struct weft_startup *frame, u8 *data);
+int weft_control_parse(const u8 *data, u32 len, bool reply, struct weft_startup *frame);
+u32 weft_control_build(const struct weft_startup *frame, u8 *data);
 
 void weft_startup_request(const struct weft_offer *offer, struct weft_startup *request);
 void weft_startup_answer(const struct weft_offer *offer, const struct weft_startup *request,

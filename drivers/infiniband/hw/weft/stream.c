@@ -81,7 +81,8 @@ static void stream_put_frame(struct weft_conn *conn, const struct weft_startup *
 			     struct weft_cmd_stream *cmd)
 {
 	trace_weft_startup_frame(conn, frame, true);
-	cmd->length = cpu_to_le32(weft_startup_build(frame, cmd->data));
+	cmd->length = cpu_to_le32(weft_conn_is_sctp(conn) ? weft_control_build(frame, cmd->data) :
+							    weft_startup_build(frame, cmd->data));
 }
 
 int weft_stream_send_frame(struct weft_conn *conn, const struct weft_startup *frame)
@@ -110,6 +111,13 @@ static int stream_read(struct weft_conn *conn, u32 wanted)
 	return 0;
 }
 
+static int stream_parse(struct weft_conn *conn, bool reply)
+{
+	if (weft_conn_is_sctp(conn))
+		return weft_control_parse(conn->input, conn->received, reply, &conn->frame);
+	return weft_startup_parse(conn->input, conn->received, reply, &conn->frame);
+}
+
 /*
  * Reads the peer's frame and not an octet more: what follows is the queue pair's.
  * Returns -EAGAIN while it is incomplete and in time.
@@ -118,7 +126,7 @@ int weft_stream_read_frame(struct weft_conn *conn, bool reply)
 {
 	int missing;
 
-	while ((missing = weft_startup_parse(conn->input, conn->received, reply, &conn->frame))) {
+	while ((missing = stream_parse(conn, reply))) {
 		int err = missing;
 
 		if (missing > 0)
@@ -152,6 +160,7 @@ int weft_stream_attach(struct weft_conn *conn, const struct weft_mpa_terms *term
 
 	conn->has_stream = false;
 	qp->revision = (reply ?: &conn->frame)->revision;
+	qp->transport = conn->offer.settings.transport;
 	qp->terms = *terms;
 	WRITE_ONCE(qp->state, IB_QPS_RTS);
 	return 0;

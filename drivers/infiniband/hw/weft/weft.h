@@ -267,6 +267,7 @@ struct weft_qp {
 	u8 service_type;
 	bool class_chosen;		/* by the consumer, for this queue pair */
 	u8 revision;			/* of MPA; 0 until it has had a connection */
+	u8 transport;
 	struct weft_mpa_terms terms;
 	struct weft_address local;
 	struct weft_address peer;
@@ -348,6 +349,7 @@ void weft_loss_doorbell(struct weft_device *dev, u32 qp);
 void weft_device_lose(struct weft_device *dev);
 
 /* settings.c */
+extern const char *const weft_transport_names[];
 void weft_settings_init(struct weft_device *dev);
 int weft_setting_parse(struct weft_device *dev, const struct attribute *attr, const char *buf,
 		       const struct weft_range *range, u32 *value);

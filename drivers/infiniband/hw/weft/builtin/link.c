@@ -100,7 +100,12 @@ int weft_builtin_init(void)
 
 	weft_staging_init();
 	err = weft_runners_init();
-	if (!err)
+	if (err)
+		return err;
+	err = weft_sctp_init();
+	if (err)
+		weft_runners_exit();
+	else
 		rdma_link_register(&link_ops);
 	return err;
 }
@@ -110,6 +115,7 @@ void weft_builtin_exit(void)
 	rdma_link_unregister(&link_ops);
 	flush_workqueue(weft_unbound_wq);
 	ib_unregister_driver(WEFT_RDMA_DRIVER);
+	weft_sctp_exit();
 	weft_runners_exit();
 	weft_staging_exit();
 }

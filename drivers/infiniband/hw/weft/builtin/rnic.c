@@ -57,7 +57,7 @@ static void builtin_command(struct weft_device *dev, const struct weft_command *
 
 	if (opcode == WEFT_CMD_READ_COUNTERS)
 		err = link_read_counters(link, resp);
-	else if (opcode >= WEFT_CMD_LISTEN)
+	else if (opcode >= WEFT_CMD_SET_TRANSPORT)
 		err = weft_streaming_command(link, cmd, resp);
 	else
 		err = weng_command(&link->eng, cmd, resp);
@@ -116,7 +116,8 @@ static void builtin_release(struct weft_device *dev)
 
 	disable_work_sync(&link->eq_work);
 	weng_destroy(&link->eng);
-	weft_linger_end_all(link);
+	weft_tcp_end_all(link);
+	weft_sctp_end_all(link);
 	xa_destroy(&link->streams);
 	xa_destroy(&link->ports);
 	free_percpu(link->counters);
@@ -147,10 +148,14 @@ int weft_link_init(struct weft_link *link, struct net_device *netdev)
 	link->dev.net = dev_net(netdev);
 	link->dev.max_vectors = nr_cpu_ids;
 	INIT_WORK(&link->eq_work, link_flush_eqs);
+	link->transport = &weft_tcp;
 	xa_init(&link->ports);
 	xa_init(&link->streams);
 	mutex_init(&link->linger_mutex);
 	INIT_LIST_HEAD(&link->lingering);
+	mutex_init(&link->sctp_mutex);
+	INIT_LIST_HEAD(&link->associations);
+	INIT_LIST_HEAD(&link->strangers);
 	weng_init(&link->eng, num_online_cpus());
 	return 0;
 }

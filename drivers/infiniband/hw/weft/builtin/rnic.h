@@ -1,19 +1,22 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * The built-in RNIC: the engine, run over the kernel's TCP sockets. Commands,
+ * The built-in RNIC: the engine, run over the kernel's sockets. Commands,
  * doorbells and vectors are plain calls, and a bus address is a kernel pointer.
  *
- * Lock order: a runner's mutex, linger_mutex, the socket, a CPU's staging mutex,
- * the engine's locks.
+ * Lock order: a runner's mutex, the transport's mutexes, the socket, a CPU's staging
+ * mutex, the engine's locks.
  */
 #ifndef WEFT_BUILTIN_RNIC_H
 #define WEFT_BUILTIN_RNIC_H
 
 #include <linux/bvec.h>
-#include <net/tcp.h>
+#include <net/sock.h>
 
 #include "../engine/engine.h"
 #include "../weft.h"
+
+/* When memory is short. */
+#define WEFT_RETRY_MS		10
 
 struct weft_rnic_counters {
 	u64 value[WEFT_RNIC_COUNTERS];
@@ -27,12 +30,20 @@ struct weft_link {
 	struct weft_rnic_counters __percpu *counters;
 	struct work_struct eq_work;
 	struct work_struct removal;	/* holds a reference to the device */
-	/* By id. The driver issues one command at a time for these. */
+	/* The driver issues one command at a time for these three. The tables are by id. */
+	const struct weft_transport *transport;
 	struct xarray ports;
 	struct xarray streams;
+	/* TCP's. */
 	struct mutex linger_mutex;	/* guards the next two */
 	struct list_head lingering;
 	u32 nr_lingering;
+	/* SCTP's. */
+	atomic_t nr_associations;
+	struct mutex sctp_mutex;	/* guards the rest, and what waits at each port */
+	struct list_head associations;
+	struct list_head strangers;	/* those of them that have yet to be of use */
+	u32 nr_strangers;
 };
 
 /* Runs one queue pair: in a worker, or in the system call that rings its doorbell. */
@@ -42,28 +53,48 @@ struct weft_runner {
 	struct work_struct unbound_work; /* the same, on whichever CPU has room */
 	struct work_struct light_work;	/* the same, giving way to other classes */
 	struct timer_list timer;
-	u32 bulk_streak;		/* of large arrivals; under the socket's lock */
 	struct mutex mutex;		/* held while it runs; guards the rest */
 	struct weft_stream *stream;
 	u32 last_burst_len;
 };
 
-/* A TCP connection: the driver's at first, then a queue pair's, and at last nobody's. */
+/* A listener. Each transport embeds this and the next in objects of its own. */
+struct weft_port {
+	struct weft_link *link;
+	struct weng_source events;
+};
+
+/* A connection: the driver's at first, then a queue pair's, and at last nobody's. */
 struct weft_stream {
 	struct weft_link *link;
-	struct socket *sock;
+	const struct weft_transport *transport;
 	struct weng_source events;
-	/* The socket's lock guards the rest. Its callbacks run under it. */
-	struct weft_runner *runner;
-	bool lingering;
-	bool shut_down;
-	int error;
-	struct bio_vec unsent;		/* of the last burst; holds a page reference */
-	u8 last_len;
-	u8 last[WENG_LAST_FPDU_MAX];	/* what is to follow it: a Terminate */
-	unsigned long linger_end;
-	struct delayed_work linger_work;
-	struct list_head linger_node;
+	struct weft_runner *runner;	/* under a lock of the transport's */
+};
+
+/* One of DDP's lower layers. Everything here may sleep. */
+struct weft_transport {
+	/* For the commands of these names. A new port or stream puts itself in its table. */
+	int (*listen)(struct weft_link *link, u32 id, const struct weft_cmd_open *open);
+	void (*mark_listener)(struct weft_port *port, const struct weft_marking *marking);
+	void (*unlisten)(struct weft_port *port);
+	int (*accept)(struct weft_port *port, u32 id, struct weft_response *resp);
+	int (*connect)(struct weft_link *link, u32 id, const struct weft_cmd_open *open);
+	int (*query)(struct weft_stream *stream, struct weft_response *resp);
+	int (*send)(struct weft_stream *stream, const struct weft_cmd_stream *cmd);
+	int (*receive)(struct weft_stream *stream, u8 *data, u32 wanted);
+	void (*end)(struct weft_stream *stream, bool gracefully);
+
+	/* The rest are called under the runner's mutex. */
+	void (*attach)(struct weft_stream *stream, struct weft_runner *runner,
+		       const struct weft_cmd_stream *cmd);
+	void (*mark)(struct weft_stream *stream, const struct weft_marking *marking);
+	/* Sends one burst, and catches up with the input. */
+	void (*exchange)(struct weft_stream *stream, struct weng_burst *burst);
+	/* A graceful close has sent everything. */
+	void (*finish)(struct weft_stream *stream);
+	/* The queue pair has stopped. Its Terminate, if it has one, leaves with the stream. */
+	void (*detach)(struct weft_stream *stream);
 };
 
 /* A place to frame a burst in. */
@@ -89,6 +120,21 @@ static inline struct weft_runner *to_runner(struct weng_qp *qp)
 	return container_of(qp, struct weft_runner, qp);
 }
 
+/* Has @send frame and send a burst, unless other traffic classes come first. */
+static __always_inline void weft_take_turn(struct weft_stream *stream, struct weng_burst *burst,
+					   void (*send)(struct weft_stream *, struct weng_burst *))
+{
+	struct weng_qp *qp = &stream->runner->qp;
+	bool arbitrated = weng_arbitrates(qp->eng);
+
+	*burst = (struct weng_burst) {};
+	if (unlikely(arbitrated) && !weng_turn_begin(qp, ktime_get_ns()))
+		return;
+	send(stream, burst);
+	if (unlikely(arbitrated))
+		weng_turn_end(qp, burst, ktime_get_ns());
+}
+
 /* link.c */
 void weft_link_remove_soon(struct weft_device *dev);
 
@@ -96,25 +142,24 @@ void weft_link_remove_soon(struct weft_device *dev);
 int weft_link_init(struct weft_link *link, struct net_device *netdev);
 
 /* streaming.c */
+int weft_port_register(struct weft_port *port, struct weft_link *link, u32 id);
+int weft_stream_register(struct weft_stream *stream, struct weft_link *link, u32 id);
 int weft_streaming_command(struct weft_link *link, const struct weft_command *cmd,
 			   struct weft_response *resp);
 
 /* socket.c */
+bool weft_address_is_for_all_devices(const struct weft_address *address);
 int weft_socket_set_option(struct socket *sock, int level, int name, int value);
 void weft_socket_mark(struct socket *sock, const struct weft_marking *marking);
-struct socket *weft_socket_bind(struct weft_link *link, const struct weft_cmd_open *open,
-				int only_ifindex);
-struct weft_stream *weft_stream_create(struct weft_link *link, struct socket *sock, u32 id);
+void weft_socket_adopt(struct socket *sock, const struct weft_marking *marking);
+struct socket *weft_socket_create(struct weft_link *link, int protocol,
+				  const struct weft_cmd_open *open);
+int weft_socket_bind(struct weft_link *link, struct socket *sock, const struct weft_address *local);
+int weft_socket_connect(struct weft_link *link, struct socket *sock,
+			const struct weft_address *remote);
+int weft_socket_get_ends(struct socket *sock, struct weft_address *local,
+			 struct weft_address *remote);
 void weft_socket_abort(struct socket *sock);
-void weft_stream_destroy(struct weft_stream *stream);
-u32 weft_stream_send_copy(struct weft_stream *stream, const void *data, u32 len);
-int weft_stream_send_startup(struct weft_stream *stream, const struct weft_cmd_stream *cmd);
-bool weft_stream_send_unsent(struct weft_stream *stream);
-void weft_stream_shut_down(struct weft_stream *stream);
-
-/* linger.c */
-void weft_stream_linger(struct weft_stream *stream);
-void weft_linger_end_all(struct weft_link *link);
 
 /* runner.c */
 int weft_runners_init(void);
@@ -126,14 +171,27 @@ void weft_runner_reset(struct weft_runner *runner);
 int weft_runner_attach(struct weft_runner *runner, struct weft_stream *stream,
 		       const struct weft_cmd_stream *cmd);
 
-/* receive.c */
-void weft_runner_input_arrived(struct weft_runner *runner, struct sock *sk);
-void weft_runner_receive(struct weft_runner *runner, struct sock *sk);
-
 /* staging.c */
 void weft_staging_init(void);
 void weft_staging_exit(void);
 bool weft_stage_begin(struct weft_stage *stage, u32 wanted);
 void weft_stage_end(struct weft_stage *stage, u32 used, struct bio_vec *burst);
+
+/* tcp/ */
+extern const struct weft_transport weft_tcp;
+void weft_tcp_end_all(struct weft_link *link);
+
+/* sctp/ */
+#ifdef CONFIG_INFINIBAND_WEFT_SCTP
+int weft_sctp_init(void);
+void weft_sctp_exit(void);
+int weft_sctp_choose(struct weft_link *link);
+void weft_sctp_end_all(struct weft_link *link);
+#else
+static inline int weft_sctp_init(void) { return 0; }
+static inline void weft_sctp_exit(void) {}
+static inline int weft_sctp_choose(struct weft_link *link) { return -EOPNOTSUPP; }
+static inline void weft_sctp_end_all(struct weft_link *link) {}
+#endif
 
 #endif

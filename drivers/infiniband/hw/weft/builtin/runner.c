@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
- * Scheduling: moves octets between a queue pair and its socket. Input is taken
- * in the socket's callback; all else runs in a worker or a doorbell's system call.
+ * Scheduling: gives a queue pair its turns on its stream, in a worker or a doorbell's
+ * system call. Input mostly takes a shorter way, which is the transport's own.
  */
 #include <linux/sched/mm.h>
 
@@ -10,7 +10,6 @@
 /* One turn of a stream, after which the others get theirs. */
 #define BURSTS_PER_TURN		16
 #define SHORT_BURST		SZ_1K
-#define NO_MEMORY_RETRY_MS	10
 
 struct workqueue_struct *weft_kernel_wq;
 struct workqueue_struct *weft_unbound_wq;
@@ -80,123 +79,29 @@ void weng_env_wake_after(struct weng_qp *qp, u32 delay_ms)
 	timer_reduce(&to_runner(qp)->timer, jiffies + msecs_to_jiffies(delay_ms) + 1);
 }
 
-/* Takes what the callback left, and then looks for the stream's end. */
-static void runner_catch_up(struct weft_runner *runner, struct weft_stream *stream)
-{
-	struct sock *sk = stream->sock->sk;
-	struct weng_qp *qp = &runner->qp;
-	bool failed, drained;
-
-	if (unlikely(!skb_queue_empty(&sk->sk_receive_queue)))
-		weft_runner_receive(runner, sk);
-
-	/* TCP never reads past urgent data, and MPA has no use for it. */
-	failed = stream->error || READ_ONCE(sk->sk_err) || tcp_sk(sk)->urg_data;
-	if (likely(!failed && !(sk->sk_shutdown & RCV_SHUTDOWN)))
-		return;
-
-	drained = skb_queue_empty(&sk->sk_receive_queue);
-	if (weng_qp_held(qp) ? failed : drained || tcp_sk(sk)->urg_data)
-		weng_qp_stream_ended(qp, !failed && sock_flag(sk, SOCK_DONE));
-	else if (!weng_qp_held(qp))
-		weng_env_wake(qp);
-}
-
-/* As much as TCP puts in one skb, so that a burst is not split into a long and a short one. */
-static u32 burst_limit(const struct tcp_sock *tp)
-{
-	return tp->gso_segs ? max_t(u32, tp->gso_segs * tp->mss_cache, SZ_1K) : U32_MAX;
-}
-
-/* Frames one burst and sends it. burst->more says whether to go on at once. */
-static void runner_send(struct weft_runner *runner, struct weft_stream *stream,
-			struct weng_burst *burst)
-{
-	const struct tcp_sock *tp = tcp_sk(stream->sock->sk);
-	struct weft_stage stage;
-
-	if (!weft_stream_send_unsent(stream) || stream->error)
-		return;
-	/* The last burst is the best guess at the size of this one. */
-	if (!weft_stage_begin(&stage, runner->last_burst_len)) {
-		weng_env_wake_after(&runner->qp, NO_MEMORY_RETRY_MS);
-		return;
-	}
-
-	burst->buffer = page_address(stage.page) + stage.offset;
-	burst->room = min(stage.room, burst_limit(tp));
-	burst->mss = tp->mss_cache;
-	weng_qp_transmit(&runner->qp, burst);
-	weft_stage_end(&stage, burst->length, &stream->unsent);
-	if (burst->length)
-		WRITE_ONCE(runner->last_burst_len, burst->length);
-
-	if (!weft_stream_send_unsent(stream)) {
-		burst->more = false;
-		burst->finished = false;
-	}
-}
-
-static void runner_take_turn(struct weft_runner *runner, struct weft_stream *stream,
-			     struct weng_burst *burst)
-{
-	bool arbitrated = weng_arbitrates(runner->qp.eng);
-
-	*burst = (struct weng_burst) {};
-	if (unlikely(arbitrated) && !weng_turn_begin(&runner->qp, ktime_get_ns()))
-		return;
-	runner_send(runner, stream, burst);
-	if (unlikely(arbitrated))
-		weng_turn_end(&runner->qp, burst, ktime_get_ns());
-}
-
-/* Whether a reset would lose something that was reported as sent. */
-static bool stream_has_undelivered(const struct weft_stream *stream)
-{
-	const struct tcp_sock *tp = tcp_sk(stream->sock->sk);
-
-	return stream->unsent.bv_len || READ_ONCE(tp->snd_una) != READ_ONCE(tp->write_seq);
-}
-
-/* The queue pair has stopped. Its Terminate, if it has one, leaves with the stream. */
 static void runner_detach(struct weft_runner *runner)
 {
 	struct weft_stream *stream = runner->stream;
-	struct weng_burst burst = {
-		.buffer = stream->last,
-		.room = sizeof(stream->last),
-		.mss = TCP_MSS_DEFAULT,
-	};
 
 	lockdep_assert_held(&runner->mutex);
 	runner->stream = NULL;
-	weng_qp_transmit(&runner->qp, &burst);
-	stream->last_len = burst.length;
-
-	if (runner->qp.abortive && !stream_has_undelivered(stream))
-		weft_stream_destroy(stream);
-	else
-		weft_stream_linger(stream);
+	if (stream)
+		stream->transport->detach(stream);
 }
 
-/* The socket is released after every burst, so that acknowledgements and input get in. */
 static void runner_pump(struct weft_runner *runner, struct weft_stream *stream)
 {
 	u32 budget = weng_qp_is_light(&runner->qp) ? 1 : BURSTS_PER_TURN;
-	struct sock *sk = stream->sock->sk;
 	struct weng_burst burst;
 
 	do {
-		lock_sock(sk);
-		runner_take_turn(runner, stream, &burst);
-		runner_catch_up(runner, stream);
-		release_sock(sk);
+		stream->transport->exchange(stream, &burst);
 	} while (burst.more && --budget);
 
 	if (weng_qp_stopped(&runner->qp))
 		runner_detach(runner);
 	else if (burst.finished)
-		weft_stream_shut_down(stream);
+		stream->transport->finish(stream);
 	else if (burst.more)
 		weng_env_wake(&runner->qp);
 }
@@ -249,7 +154,7 @@ static void runner_mark(struct weft_runner *runner, const struct weft_marking *m
 	lockdep_assert_held(&runner->mutex);
 	weng_qp_set_class(&runner->qp, marking->class);
 	if (runner->stream)
-		weft_socket_mark(runner->stream->sock, marking);
+		runner->stream->transport->mark(runner->stream, marking);
 }
 
 void weft_runner_mark(struct weft_runner *runner, const struct weft_marking *marking)
@@ -259,11 +164,10 @@ void weft_runner_mark(struct weft_runner *runner, const struct weft_marking *mar
 	mutex_unlock(&runner->mutex);
 }
 
-/* Octets behind the start-up frame are still in the socket, and the first turn takes them. */
+/* Octets behind the start-up frame are still with the transport, and the first turn takes them. */
 int weft_runner_attach(struct weft_runner *runner, struct weft_stream *stream,
 		       const struct weft_cmd_stream *cmd)
 {
-	struct sock *sk = stream->sock->sk;
 	int err;
 
 	mutex_lock(&runner->mutex);
@@ -271,10 +175,7 @@ int weft_runner_attach(struct weft_runner *runner, struct weft_stream *stream,
 	if (!err) {
 		runner->stream = stream;
 		runner_mark(runner, &cmd->marking);
-		lock_sock(sk);
-		weft_stream_send_startup(stream, cmd);
-		stream->runner = runner;
-		release_sock(sk);
+		stream->transport->attach(stream, runner, cmd);
 	}
 	mutex_unlock(&runner->mutex);
 
@@ -287,8 +188,7 @@ void weft_runner_reset(struct weft_runner *runner)
 {
 	mutex_lock(&runner->mutex);
 	weng_qp_discard(&runner->qp);
-	if (runner->stream)
-		runner_detach(runner);
+	runner_detach(runner);
 	weng_qp_reset(&runner->qp);
 	mutex_unlock(&runner->mutex);
 }
@@ -316,8 +216,7 @@ void weng_env_retire_qp(struct weng_qp *qp)
 	disable_work_sync(&runner->unbound_work);
 	disable_work_sync(&runner->light_work);
 	mutex_lock(&runner->mutex);
-	if (runner->stream)
-		runner_detach(runner);
+	runner_detach(runner);
 	mutex_unlock(&runner->mutex);
 }
 

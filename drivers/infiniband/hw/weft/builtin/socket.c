@@ -1,39 +1,25 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/*
- * TCP sockets: their options, their callbacks, and sending on them.
- *
- * No socket is ever left to TCP as an orphan. It is released once it has closed,
- * or else reset, so our callbacks are not needed after that.
- */
+/* What the sockets of all transports have in common. */
 #include <net/ip.h>
 #include <net/ipv6.h>
 
 #include "../cm.h"
 #include "rnic.h"
 
-/* A silent peer is given up after this long, whether or not data is waiting. */
-#define DEAD_PEER_S		50
-#define KEEPALIVE_IDLE_S	25
-#define KEEPALIVE_INTERVAL_S	5
-/* Bounds what is framed ahead of the wire, and with it the wait of a Response or a Terminate. */
-#define UNSENT_LIMIT		SZ_256K
+/* rdma_cm listens for these on every device, so each device keeps to its own interface. */
+bool weft_address_is_for_all_devices(const struct weft_address *address)
+{
+	struct in6_addr ip;
 
-#define SEND_FLAGS		(MSG_DONTWAIT | MSG_NOSIGNAL | MSG_EOR)
+	memcpy(&ip, address->ip, sizeof(ip));
+	if (address->version == 6)
+		return ipv6_addr_any(&ip) || ipv6_addr_loopback(&ip);
+	return ipv4_is_zeronet(ip.s6_addr32[0]) || ipv4_is_loopback(ip.s6_addr32[0]);
+}
 
 int weft_socket_set_option(struct socket *sock, int level, int name, int value)
 {
 	return sock->ops->setsockopt(sock, level, name, KERNEL_SOCKPTR(&value), sizeof(value));
-}
-
-/* FPDUs are multiples of four octets, so only such an MSS can be filled with whole ones. */
-static void align_mss(struct socket *sock, u32 mtu)
-{
-	u32 ip_header = sock->sk->sk_family == AF_INET6 ? sizeof(struct ipv6hdr) :
-							  sizeof(struct iphdr);
-
-	if (mtu % 4)
-		weft_socket_set_option(sock, SOL_TCP, TCP_MAXSEG,
-				       round_down(mtu, 4) - ip_header - sizeof(struct tcphdr));
 }
 
 /* An IPv6 socket can carry IPv4 too. The priority goes last, since a new TOS resets it. */
@@ -45,54 +31,36 @@ void weft_socket_mark(struct socket *sock, const struct weft_marking *marking)
 	sock_set_priority(sock->sk, le32_to_cpu(marking->priority));
 }
 
-/* Accepted sockets inherit all of this from their listener, but for the priority. */
-static int socket_configure(struct socket *sock, const struct weft_cmd_open *open)
+/* For a socket that is new, or that has not inherited this from its listener. */
+void weft_socket_adopt(struct socket *sock, const struct weft_marking *marking)
 {
 	struct sock *sk = sock->sk;
 
+	/* The interface can leave the namespace, which must then outlive the socket. */
+	if (!sk->sk_net_refcnt)
+		sk_net_refcnt_upgrade(sk);
 	/* Block I/O runs over these sockets. */
 	sk->sk_allocation = GFP_NOIO;
 	sk->sk_use_task_frag = false;
-	sk->sk_reuse = open->flags & WEFT_OPEN_RESERVED_PORT ? SK_FORCE_REUSE : SK_CAN_REUSE;
-	sock_set_keepalive(sk);
-	tcp_sock_set_nodelay(sk);
-	weft_socket_mark(sock, &open->marking);
-
-	if (sk->sk_family == AF_INET6) {
-		int err = weft_socket_set_option(sock, SOL_IPV6, IPV6_V6ONLY,
-						 !!(open->flags & WEFT_OPEN_V6_ONLY));
-
-		if (err)
-			return err;
-	}
-	return tcp_sock_set_keepidle(sk, KEEPALIVE_IDLE_S) ?:
-	       tcp_sock_set_keepintvl(sk, KEEPALIVE_INTERVAL_S) ?:
-	       tcp_sock_set_user_timeout(sk, DEAD_PEER_S * MSEC_PER_SEC) ?:
-	       weft_socket_set_option(sock, SOL_TCP, TCP_NOTSENT_LOWAT, UNSENT_LIMIT);
+	weft_socket_mark(sock, marking);
 }
 
-/* Makes a bound socket in the interface's namespace, perhaps for one interface's traffic. */
-struct socket *weft_socket_bind(struct weft_link *link, const struct weft_cmd_open *open,
-				int only_ifindex)
+/* Makes a socket in the interface's namespace. */
+struct socket *weft_socket_create(struct weft_link *link, int protocol,
+				  const struct weft_cmd_open *open)
 {
-	struct sockaddr_storage local;
+	int family = open->local.version == 6 ? AF_INET6 : AF_INET;
 	struct socket *sock;
 	int err;
 
-	weft_address_to_sockaddr(&link->dev, &open->local, &local);
-	err = sock_create_kern(link->dev.net, local.ss_family, SOCK_STREAM, IPPROTO_TCP, &sock);
+	err = sock_create_kern(link->dev.net, family, SOCK_STREAM, protocol, &sock);
 	if (err)
 		return ERR_PTR(err);
 
-	/* The interface can leave the namespace, which must then outlive the socket. */
-	sk_net_refcnt_upgrade(sock->sk);
-	align_mss(sock, READ_ONCE(link->dev.netdev->mtu));
-	if (only_ifindex) {
-		sock->sk->sk_bound_dev_if = only_ifindex;
-		/* A namespace whose loopback is down must not fail a listen on all devices. */
-		ip_sock_set_freebind(sock->sk);
-	}
-	err = socket_configure(sock, open) ?: kernel_bind(sock, (void *)&local, sizeof(local));
+	weft_socket_adopt(sock, &open->marking);
+	if (family == AF_INET6)
+		err = weft_socket_set_option(sock, SOL_IPV6, IPV6_V6ONLY,
+					     !!(open->flags & WEFT_OPEN_V6_ONLY));
 	if (err) {
 		sock_release(sock);
 		return ERR_PTR(err);
@@ -100,149 +68,41 @@ struct socket *weft_socket_bind(struct weft_link *link, const struct weft_cmd_op
 	return sock;
 }
 
+int weft_socket_bind(struct weft_link *link, struct socket *sock, const struct weft_address *local)
+{
+	struct sockaddr_storage address;
+
+	weft_address_to_sockaddr(&link->dev, local, &address);
+	return kernel_bind(sock, (void *)&address, sizeof(address));
+}
+
+/* Only begins to. */
+int weft_socket_connect(struct weft_link *link, struct socket *sock,
+			const struct weft_address *remote)
+{
+	struct sockaddr_storage address;
+	int err;
+
+	weft_address_to_sockaddr(&link->dev, remote, &address);
+	err = kernel_connect(sock, (void *)&address, sizeof(address), O_NONBLOCK);
+	return err == -EINPROGRESS ? 0 : err;
+}
+
+int weft_socket_get_ends(struct socket *sock, struct weft_address *local,
+			 struct weft_address *remote)
+{
+	struct sockaddr_storage ours, theirs;
+
+	if (kernel_getsockname(sock, (void *)&ours) < 0 ||
+	    kernel_getpeername(sock, (void *)&theirs) < 0)
+		return sock_error(sock->sk) ?: -ECONNRESET;
+	return weft_address_from_sockaddr(&ours, local) ?:
+	       weft_address_from_sockaddr(&theirs, remote);
+}
+
 /* Sends a reset, unless the connection has closed already. */
 void weft_socket_abort(struct socket *sock)
 {
 	sock_no_linger(sock->sk);
 	sock_release(sock);
-}
-
-/* Passes the news to whoever has the stream now. */
-static void stream_changed(struct sock *sk)
-{
-	struct weft_stream *stream = sk->sk_user_data;
-
-	if (!stream)
-		return;
-	if (stream->runner)
-		weng_env_wake(&stream->runner->qp);
-	else if (stream->lingering)
-		mod_delayed_work(weft_kernel_wq, &stream->linger_work, 0);
-	else
-		weng_source_raise(&stream->events, WEFT_EVENT_STREAM);
-}
-
-static void stream_data_ready(struct sock *sk)
-{
-	struct weft_stream *stream = sk->sk_user_data;
-
-	if (likely(stream && stream->runner))
-		weft_runner_input_arrived(stream->runner, sk);
-	else
-		stream_changed(sk);
-}
-
-static void stream_write_space(struct sock *sk)
-{
-	if (sk->sk_user_data && __sk_stream_is_writeable(sk, 1)) {
-		clear_bit(SOCK_NOSPACE, &sk->sk_socket->flags);
-		stream_changed(sk);
-	}
-}
-
-/* Takes over the socket, also if it fails. */
-struct weft_stream *weft_stream_create(struct weft_link *link, struct socket *sock, u32 id)
-{
-	struct weft_stream *stream = kzalloc(sizeof(*stream), GFP_KERNEL);
-	struct sock *sk = sock->sk;
-
-	if (!stream || weng_source_init(&link->eng, &stream->events, WEFT_ASYNC_VECTOR, id) ||
-	    xa_insert(&link->streams, id, stream, GFP_KERNEL)) {
-		kfree(stream);
-		weft_socket_abort(sock);
-		return NULL;
-	}
-	stream->link = link;
-	stream->sock = sock;
-
-	lock_sock(sk);
-	sk->sk_user_data = stream;
-	sk->sk_data_ready = stream_data_ready;
-	sk->sk_write_space = stream_write_space;
-	sk->sk_state_change = stream_changed;
-	sk->sk_error_report = stream_changed;
-	release_sock(sk);
-	return stream;
-}
-
-void weft_stream_destroy(struct weft_stream *stream)
-{
-	struct sock *sk = stream->sock->sk;
-
-	lock_sock(sk);
-	sk->sk_user_data = NULL;
-	release_sock(sk);
-	if (stream->lingering)
-		cancel_delayed_work(&stream->linger_work);
-	else
-		weng_source_cancel(&stream->events);
-
-	weft_socket_abort(stream->sock);
-	if (stream->unsent.bv_len)
-		put_page(stream->unsent.bv_page);
-	kfree(stream);
-}
-
-/* Returns how much TCP took. A failure other than a full socket sticks to the stream. */
-static u32 stream_send(struct weft_stream *stream, struct msghdr *msg)
-{
-	struct sock *sk = stream->sock->sk;
-	int sent;
-
-	lockdep_assert(lockdep_sock_is_held(sk));
-	if (stream->error)
-		return 0;
-	sent = tcp_sendmsg_locked(sk, msg, msg_data_left(msg));
-	if (likely(sent >= 0))
-		return sent;
-	if (sent != -EAGAIN)
-		stream->error = sent;
-	return 0;
-}
-
-u32 weft_stream_send_copy(struct weft_stream *stream, const void *data, u32 len)
-{
-	struct kvec vec = { .iov_base = (void *)data, .iov_len = len };
-	struct msghdr msg = { .msg_flags = SEND_FLAGS };
-
-	iov_iter_kvec(&msg.msg_iter, ITER_SOURCE, &vec, 1, len);
-	return stream_send(stream, &msg);
-}
-
-/* The socket is new and empty, so it takes the whole frame unless it has failed. */
-int weft_stream_send_startup(struct weft_stream *stream, const struct weft_cmd_stream *cmd)
-{
-	u32 len = min_t(u32, le32_to_cpu(cmd->length), sizeof(cmd->data));
-
-	if (len && weft_stream_send_copy(stream, cmd->data, len) != len && !stream->error)
-		stream->error = -ENOMEM;
-	return stream->error;
-}
-
-/* Lends the burst's page to TCP. MSG_EOR makes the next burst start a segment. */
-bool weft_stream_send_unsent(struct weft_stream *stream)
-{
-	struct msghdr msg = { .msg_flags = SEND_FLAGS | MSG_SPLICE_PAGES };
-	struct bio_vec *unsent = &stream->unsent;
-	u32 sent;
-
-	if (!unsent->bv_len)
-		return true;
-
-	iov_iter_bvec(&msg.msg_iter, ITER_SOURCE, unsent, 1, unsent->bv_len);
-	sent = stream_send(stream, &msg);
-	unsent->bv_offset += sent;
-	unsent->bv_len -= sent;
-	if (unsent->bv_len)
-		return false;
-	put_page(unsent->bv_page);
-	return true;
-}
-
-/* Queues our FIN. */
-void weft_stream_shut_down(struct weft_stream *stream)
-{
-	if (!stream->shut_down)
-		kernel_sock_shutdown(stream->sock, SHUT_WR);
-	stream->shut_down = true;
 }

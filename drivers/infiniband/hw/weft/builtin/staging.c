@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /*
- * The pages that bursts are framed in and then lent to TCP. Each CPU fills one at
+ * The pages that bursts are framed in and then lent to a socket. Each CPU fills one at
  * a time, for whichever stream runs there, so an idle stream holds none. A page
  * is used again only when ours is its last reference; that saves allocating and
  * clearing it, and keeps it warm in the cache.

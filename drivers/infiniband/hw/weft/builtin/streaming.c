@@ -1,189 +1,57 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* The commands for listeners, and for connections that no queue pair has yet. */
-#include "../cm.h"
+/* The commands for listeners and for connections, as far as all transports share them. */
 #include "rnic.h"
 
-/* Refused connections that may wait for the peer's FIN. Further ones are reset. */
-#define MAX_LINGERING_REFUSALS	4096
-#define DEFER_ACCEPT_S		1
-
-struct weft_port {
-	struct socket *sock;
-	struct weng_source events;
-};
-
-/* New sockets inherit this callback, but not its user data. It runs without the socket's lock. */
-static void port_data_ready(struct sock *sk)
+int weft_port_register(struct weft_port *port, struct weft_link *link, u32 id)
 {
-	struct weft_port *port;
-
-	read_lock_bh(&sk->sk_callback_lock);
-	port = sk->sk_state == TCP_LISTEN ?
-	       (void *)((uintptr_t)sk->sk_user_data & SK_USER_DATA_PTRMASK) : NULL;
-	if (port)
-		weng_source_raise(&port->events, WEFT_EVENT_LISTENER);
-	read_unlock_bh(&sk->sk_callback_lock);
+	port->link = link;
+	return weng_source_init(&link->eng, &port->events, WEFT_ASYNC_VECTOR, id) ?:
+	       xa_insert(&link->ports, id, port, GFP_KERNEL);
 }
 
-static void port_hook(struct socket *sock, struct weft_port *port)
+int weft_stream_register(struct weft_stream *stream, struct weft_link *link, u32 id)
 {
-	struct sock *sk = sock->sk;
-
-	write_lock_bh(&sk->sk_callback_lock);
-	sk->sk_user_data = port ? (void *)((uintptr_t)port | SK_USER_DATA_NOCOPY) : NULL;
-	sk->sk_data_ready = port_data_ready;
-	write_unlock_bh(&sk->sk_callback_lock);
+	stream->link = link;
+	stream->transport = link->transport;
+	return weng_source_init(&link->eng, &stream->events, WEFT_ASYNC_VECTOR, id) ?:
+	       xa_insert(&link->streams, id, stream, GFP_KERNEL);
 }
 
-static void port_destroy(struct weft_port *port)
+/* A stream that has left its table keeps to its own transport. */
+static int cmd_set_transport(struct weft_link *link, u32 kind)
 {
-	port_hook(port->sock, NULL);
-	weng_source_cancel(&port->events);
-	sock_release(port->sock);
-	kfree(port);
-}
-
-/* rdma_cm listens for these on every device, so each device keeps to its own interface. */
-static bool is_for_all_devices(const struct weft_address *address)
-{
-	struct in6_addr ip;
-
-	memcpy(&ip, address->ip, sizeof(ip));
-	if (address->version == 6)
-		return ipv6_addr_any(&ip) || ipv6_addr_loopback(&ip);
-	return ipv4_is_zeronet(ip.s6_addr32[0]) || ipv4_is_loopback(ip.s6_addr32[0]);
-}
-
-static int cmd_listen(struct weft_link *link, u32 id, const struct weft_cmd_open *open)
-{
-	int ifindex = is_for_all_devices(&open->local) ? link->dev.netdev->ifindex : 0;
-	struct socket *sock = weft_socket_bind(link, open, ifindex);
-	struct weft_port *port;
-	int err;
-
-	if (IS_ERR(sock))
-		return PTR_ERR(sock);
-	port = kzalloc(sizeof(*port), GFP_KERNEL);
-	if (!port || weng_source_init(&link->eng, &port->events, WEFT_ASYNC_VECTOR, id)) {
-		kfree(port);
-		sock_release(sock);
-		return -ENOMEM;
-	}
-
-	port->sock = sock;
-	port_hook(sock, port);
-	/* The initiator speaks first, so its connection and its Request make one event. */
-	err = weft_socket_set_option(sock, SOL_TCP, TCP_DEFER_ACCEPT, DEFER_ACCEPT_S) ?:
-	      kernel_listen(sock, SOMAXCONN) ?: xa_insert(&link->ports, id, port, GFP_KERNEL);
-	if (err)
-		port_destroy(port);
-	return err;
-}
-
-static int cmd_unlisten(struct weft_link *link, u32 id)
-{
-	struct weft_port *port = xa_erase(&link->ports, id);
-
-	if (!port)
-		return -EINVAL;
-	port_destroy(port);
+	if (!xa_empty(&link->ports) || !xa_empty(&link->streams))
+		return -EBUSY;
+	if (kind == WEFT_TRANSPORT_SCTP)
+		return weft_sctp_choose(link);
+	link->transport = &weft_tcp;
 	return 0;
 }
 
-static int cmd_mark_listener(struct weft_link *link, u32 id, const struct weft_marking *marking)
+static int port_command(struct weft_link *link, u32 id, const struct weft_command *cmd,
+			struct weft_response *resp)
 {
 	struct weft_port *port = xa_load(&link->ports, id);
 
 	if (!port)
 		return -EINVAL;
-	weft_socket_mark(port->sock, marking);
-	return 0;
-}
 
-static int socket_get_ends(struct socket *sock, struct weft_response *resp)
-{
-	struct sockaddr_storage local, remote;
-
-	if (kernel_getsockname(sock, (void *)&local) < 0 ||
-	    kernel_getpeername(sock, (void *)&remote) < 0)
-		return sock_error(sock->sk) ?: -ECONNRESET;
-	return weft_address_from_sockaddr(&local, &resp->ends.local) ?:
-	       weft_address_from_sockaddr(&remote, &resp->ends.remote);
-}
-
-static int cmd_accept(struct weft_link *link, u32 id, u32 listener, struct weft_response *resp)
-{
-	struct weft_port *port = xa_load(&link->ports, listener);
-
-	if (!port)
-		return -EINVAL;
-
-	for (u32 tries = 0; tries < SOMAXCONN; tries++) {
-		struct socket *sock;
-		int err = kernel_accept(port->sock, &sock, O_NONBLOCK);
-
-		if (err)
-			return err;
-		sock_set_priority(sock->sk, READ_ONCE(port->sock->sk->sk_priority));
-		resp->ends.more = !reqsk_queue_empty(&inet_csk(port->sock->sk)->icsk_accept_queue);
-		if (!socket_get_ends(sock, resp))
-			return weft_stream_create(link, sock, id) ? 0 : -ENOMEM;
-		/* It was reset while it waited. */
-		weft_socket_abort(sock);
+	switch (le32_to_cpu(cmd->opcode)) {
+	case WEFT_CMD_ACCEPT:
+		return link->transport->accept(port, le32_to_cpu(cmd->id), resp);
+	case WEFT_CMD_MARK_LISTENER:
+		link->transport->mark_listener(port, &cmd->marking);
+		return 0;
+	default:
+		link->transport->unlisten(xa_erase(&link->ports, id));
+		return 0;
 	}
-	return -EBUSY;
-}
-
-static int cmd_connect(struct weft_link *link, u32 id, const struct weft_cmd_open *open)
-{
-	struct socket *sock = weft_socket_bind(link, open, 0);
-	struct sockaddr_storage remote;
-	struct weft_stream *stream;
-	int err;
-
-	if (IS_ERR(sock))
-		return PTR_ERR(sock);
-	stream = weft_stream_create(link, sock, id);
-	if (!stream)
-		return -ENOMEM;
-
-	weft_address_to_sockaddr(&link->dev, &open->remote, &remote);
-	err = kernel_connect(sock, (void *)&remote, sizeof(remote), O_NONBLOCK);
-	if (err == -EADDRNOTAVAIL) {
-		xa_erase(&link->streams, id);
-		weft_stream_destroy(stream);
-		return err;
-	}
-	/* A local peer can refuse within the call. Report that as for any other. */
-	if (err != -EINPROGRESS)
-		stream->error = err;
-	return 0;
-}
-
-static int cmd_query(struct weft_stream *stream, struct weft_response *resp)
-{
-	if (stream->error)
-		return stream->error;
-	if (BIT(READ_ONCE(stream->sock->sk->sk_state)) & (TCPF_SYN_SENT | TCPF_SYN_RECV))
-		return -EAGAIN;
-	return socket_get_ends(stream->sock, resp);
-}
-
-static int cmd_send(struct weft_stream *stream, const struct weft_cmd_stream *cmd)
-{
-	int err;
-
-	lock_sock(stream->sock->sk);
-	err = weft_stream_send_startup(stream, cmd);
-	release_sock(stream->sock->sk);
-	return err;
 }
 
 static int cmd_receive(struct weft_stream *stream, u32 wanted, struct weft_response *resp)
 {
-	struct kvec vec = { resp->stream.data, min_t(u32, wanted, sizeof(resp->stream.data)) };
-	struct msghdr msg = {};
-	int len = kernel_recvmsg(stream->sock, &msg, &vec, 1, vec.iov_len, MSG_DONTWAIT);
+	int len = stream->transport->receive(stream, resp->stream.data,
+					     min_t(u32, wanted, sizeof(resp->stream.data)));
 
 	if (len <= 0)
 		return len ?: -EPIPE;
@@ -193,13 +61,8 @@ static int cmd_receive(struct weft_stream *stream, u32 wanted, struct weft_respo
 
 static int cmd_end(struct weft_stream *stream, bool gracefully)
 {
-	struct weft_link *link = stream->link;
-
-	xa_erase(&link->streams, stream->events.id);
-	if (gracefully && READ_ONCE(link->nr_lingering) < MAX_LINGERING_REFUSALS)
-		weft_stream_linger(stream);
-	else
-		weft_stream_destroy(stream);
+	xa_erase(&stream->link->streams, stream->events.id);
+	stream->transport->end(stream, gracefully);
 	return 0;
 }
 
@@ -237,9 +100,9 @@ static int stream_command(struct weft_link *link, u32 id, const struct weft_comm
 
 	switch (le32_to_cpu(cmd->opcode)) {
 	case WEFT_CMD_QUERY_STREAM:
-		return cmd_query(stream, resp);
+		return stream->transport->query(stream, resp);
 	case WEFT_CMD_SEND:
-		return cmd_send(stream, &cmd->stream);
+		return stream->transport->send(stream, &cmd->stream);
 	case WEFT_CMD_RECEIVE:
 		return cmd_receive(stream, le32_to_cpu(cmd->stream.length), resp);
 	case WEFT_CMD_CLOSE_STREAM:
@@ -259,16 +122,17 @@ int weft_streaming_command(struct weft_link *link, const struct weft_command *cm
 	u32 id = le32_to_cpu(cmd->id);
 
 	switch (le32_to_cpu(cmd->opcode)) {
+	case WEFT_CMD_SET_TRANSPORT:
+		return cmd_set_transport(link, id);
 	case WEFT_CMD_LISTEN:
-		return cmd_listen(link, id, &cmd->open);
-	case WEFT_CMD_UNLISTEN:
-		return cmd_unlisten(link, id);
-	case WEFT_CMD_ACCEPT:
-		return cmd_accept(link, id, le32_to_cpu(cmd->listener), resp);
+		return link->transport->listen(link, id, &cmd->open);
 	case WEFT_CMD_CONNECT:
-		return cmd_connect(link, id, &cmd->open);
+		return link->transport->connect(link, id, &cmd->open);
+	case WEFT_CMD_ACCEPT:
+		return port_command(link, le32_to_cpu(cmd->listener), cmd, resp);
+	case WEFT_CMD_UNLISTEN:
 	case WEFT_CMD_MARK_LISTENER:
-		return cmd_mark_listener(link, id, &cmd->marking);
+		return port_command(link, id, cmd, resp);
 	case WEFT_CMD_RESET_QP:
 	case WEFT_CMD_MARK_QP:
 		return qp_command(link, id, cmd);

@@ -97,20 +97,14 @@ bool weng_ddp_place_tagged(struct weng_qp *qp, struct weng_segment *seg, u64 add
 		[WEFT_TERM_FOREIGN_STAG & WEFT_TERM_CODE] = WEFT_TERM_TAGGED_FOREIGN,
 		[WEFT_TERM_WRAP & WEFT_TERM_CODE] = WEFT_TERM_TAGGED_WRAP,
 	};
-	struct weng_access access = {
-		.addr = addr,
-		.length = seg->payload_len,
-		.stag = be32_to_cpu(seg->headers.ddp.tagged.stag),
-		.pd = qp->pd,
-		.rights = rights,
-	};
+	struct weng_access access = ddp_tagged_access(qp, seg, addr, rights);
 	u16 fault;
 
 	/* RFC 5041 section 5.2: an empty segment's STag and TO are not checked. */
 	if (!access.length)
 		return true;
 
-	fault = weng_mem_place(qp, &access, &seg->payload);
+	fault = ddp_place(qp, &access, seg);
 	if (unlikely(fault))
 		weng_terminate_segment(qp, codes[fault & WEFT_TERM_CODE], seg);
 	return !fault;
@@ -118,7 +112,7 @@ bool weng_ddp_place_tagged(struct weng_qp *qp, struct weng_segment *seg, u64 add
 
 static u64 ddp_following_to(const struct weng_segment *seg)
 {
-	return be64_to_cpu(seg->headers.ddp.tagged.to) + seg->payload_len;
+	return ddp_to(seg) + seg->payload_len;
 }
 
 /* For just after weng_ddp_receive(), if weng_ddp_may_predict(). */
@@ -150,32 +144,6 @@ void weng_ddp_end_prediction(struct weng_qp *qp, u64 next_to)
 	weng_rdmap_continued(qp, seg, next_to - ddp_following_to(seg));
 }
 
-static bool ddp_scatter(struct weng_qp *qp, struct weng_segment *seg, u32 offset)
-{
-	const struct weft_sge *sge = qp->rx.receive.sges;
-
-	for (u32 left = seg->payload_len; left; sge++) {
-		u32 size = le32_to_cpu(sge->length);
-		struct weng_access access = {
-			.addr = le64_to_cpu(sge->addr) + offset,
-			.length = min(left, size - offset),
-			.stag = le32_to_cpu(sge->stag),
-			.pd = qp->srq ? qp->srq->rq.pd : qp->pd,
-			.rights = WEFT_ACCESS_LOCAL_WRITE,
-		};
-
-		if (offset >= size) {
-			offset -= size;
-			continue;
-		}
-		if (weng_mem_place(qp, &access, &seg->payload))
-			return false;
-		left -= access.length;
-		offset = 0;
-	}
-	return true;
-}
-
 /* Places a segment in the receive that is taken. Returns false if that terminated the stream. */
 bool weng_ddp_place_untagged(struct weng_qp *qp, struct weng_segment *seg)
 {
@@ -187,7 +155,7 @@ bool weng_ddp_place_untagged(struct weng_qp *qp, struct weng_segment *seg)
 	if (unlikely(mo + seg->payload_len > room)) {
 		receive->fault_status = WEFT_WC_LOCAL_LENGTH;
 		code = mo && mo >= room ? WEFT_TERM_OFFSET : WEFT_TERM_TOO_LONG;
-	} else if (unlikely(!ddp_scatter(qp, seg, mo))) {
+	} else if (unlikely(!ddp_scatter(qp, seg, receive, mo))) {
 		receive->fault_status = WEFT_WC_LOCAL_PROTECTION;
 		code = WEFT_TERM_DDP_LOCAL;
 	} else {

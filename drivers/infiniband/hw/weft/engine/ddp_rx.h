@@ -1,15 +1,71 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
-/*
- * Header prediction. Once a tagged segment has been placed, the ones that carry its
- * message on differ only in their offset, so one check of the range covers them all.
- * Anything else, the last segment included, goes through weng_ddp_receive().
- */
+/* DDP, inbound: what runs for each segment is inline here, and the rest is in ddp_rx.c. */
 #ifndef WENG_DDP_RX_H
 #define WENG_DDP_RX_H
 
 #include "internal.h"
 
-/* What the next segment is expected to be, and the checked memory for its payload. */
+static inline u64 ddp_to(const struct weng_segment *seg)
+{
+	return be64_to_cpu(seg->headers.ddp.tagged.to);
+}
+
+static inline struct weng_access ddp_tagged_access(const struct weng_qp *qp,
+						   const struct weng_segment *seg, u64 addr,
+						   u32 rights)
+{
+	return (struct weng_access) {
+		.addr = addr,
+		.length = seg->payload_len,
+		.stag = be32_to_cpu(seg->headers.ddp.tagged.stag),
+		.pd = qp->pd,
+		.rights = rights,
+	};
+}
+
+static __always_inline u16 ddp_place(struct weng_qp *qp, const struct weng_access *access,
+				     struct weng_segment *seg)
+{
+	if (unlikely(qp->rx.early))
+		return weng_early_settle(qp, access, seg);
+	return weng_mem_place(qp, access, &seg->payload);
+}
+
+/* The segment fits the receive. */
+static __always_inline bool ddp_scatter(struct weng_qp *qp, struct weng_segment *seg,
+					const struct weng_receive *receive, u32 offset)
+{
+	const struct weft_sge *sge = receive->sges;
+
+	for (u32 left = seg->payload_len; left; sge++) {
+		u32 size = le32_to_cpu(sge->length);
+		struct weng_access access = {
+			.addr = le64_to_cpu(sge->addr) + offset,
+			.length = min(left, size - offset),
+			.stag = le32_to_cpu(sge->stag),
+			.pd = qp->srq ? qp->srq->rq.pd : qp->pd,
+			.rights = WEFT_ACCESS_LOCAL_WRITE,
+		};
+
+		if (offset >= size) {
+			offset -= size;
+			continue;
+		}
+		if (ddp_place(qp, &access, seg))
+			return false;
+		left -= access.length;
+		offset = 0;
+	}
+	return true;
+}
+
+/*
+ * Header prediction. Once a tagged segment has been placed, the ones that carry its
+ * message on differ only in their offset, so one check of the range covers them all.
+ * Anything else, the last segment included, goes through weng_ddp_receive().
+ *
+ * This is what the next segment is expected to be, and the checked memory for its payload.
+ */
 struct weng_sequel {
 	u64 before_to;
 	u64 to;

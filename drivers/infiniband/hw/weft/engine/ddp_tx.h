@@ -8,6 +8,9 @@
 
 #include "internal.h"
 
+/* Bounds the time that a burst spends on requests that take no room in it. */
+#define LOCAL_REQUESTS_PER_BURST 256
+
 u16 weng_ddp_map_source(struct weng_qp *qp);
 
 /* Writes the DDP header for the next payload, and returns its end. */
@@ -105,7 +108,7 @@ static __always_inline int weng_ddp_emit(struct weng_qp *qp, struct weng_span sp
 }
 
 /* Ends a run of calls to weng_ddp_emit(): the source's translation lapses with the batch. */
-static inline void weng_ddp_pause(struct weng_qp *qp)
+static inline void weng_ddp_pause(struct weng_qp *qp, u32 segments, u32 octets)
 {
 	struct weng_message *message = &qp->tx.message;
 
@@ -113,6 +116,30 @@ static inline void weng_ddp_pause(struct weng_qp *qp)
 		message->sge_mapped -= message->run_len;
 		message->run_len = 0;
 	}
+	if (!segments)
+		return;
+	qp->tx.position += octets;
+	weng_env_count(qp->eng, WEFT_COUNT_TX_BURSTS, 1);
+	weng_env_count(qp->eng, WEFT_COUNT_TX_FPDUS, segments);
+	weng_env_count(qp->eng, WEFT_COUNT_TX_BYTES, octets);
+}
+
+/* Returns whether the lower layer may fill the burst. weng_burst_end() follows either way. */
+static inline bool weng_burst_begin(struct weng_qp *qp, struct weng_burst *burst)
+{
+	lockdep_assert_held(&qp->lock);
+	burst->length = 0;
+	burst->more = false;
+	qp->tx.local_budget = LOCAL_REQUESTS_PER_BURST;
+	return qp->tx.allowed && !qp->tx.finished;
+}
+
+static inline void weng_burst_end(struct weng_qp *qp, struct weng_burst *burst)
+{
+	if (unlikely(qp->state == WENG_QP_CLOSING) && qp->sq.done == qp->sq.end &&
+	    !qp->tx.message.origin && !qp->responder.count)
+		qp->tx.finished = true;
+	burst->finished = qp->tx.finished;
 }
 
 #endif

@@ -1,7 +1,8 @@
 /* SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause */
 /*
- * The engine is an RNIC's logic: queues, keys, RDMAP, DDP and MPA framing. This
+ * The engine is an RNIC's logic: queues, keys, RDMAP, DDP and its lower layers. This
  * header has its objects and what a host calls; env.h has what it calls back.
+ * A queue pair runs on MPA unless it is attached to a session of sctp.h.
  *
  * Lock order: queue pair, region, then SRQ, CQ or arbiter, then EQ. A host
  * serialises the commands and doorbells for an object with that object's destruction.
@@ -260,6 +261,7 @@ struct weng_rx {
 	u32 staged;
 	u32 stage_size;
 	bool needs_stage;		/* it could not be allocated atomically */
+	struct weng_early *early;	/* during a delivery, if other segments wait */
 	struct weng_segment segment;
 	struct weng_receive receive;
 };
@@ -299,7 +301,7 @@ struct weng_qp {
 	struct weng_requester requester;
 };
 
-/* One call's worth of output. It is meant to start a TCP segment. */
+/* One call's worth of output. MPA's is meant to start a TCP segment. */
 struct weng_burst {
 	u8 *buffer;
 	u32 room;

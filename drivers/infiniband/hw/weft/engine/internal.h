@@ -98,6 +98,7 @@ int weng_srq_arm(struct weng *eng, u32 id, u32 limit);
 int weng_srq_destroy(struct weng *eng, u32 id);
 void weng_srq_leave(struct weng_qp *qp);
 bool weng_rq_take(struct weng_qp *qp);
+bool weng_rq_peek(struct weng_qp *qp, u32 ahead, struct weng_receive *receive);
 void weng_rq_complete(struct weng_qp *qp, struct weft_cq_entry *cqe, bool solicited);
 void weng_rq_flush(struct weng_qp *qp);
 
@@ -131,8 +132,7 @@ u16 weng_region_invalidate(struct weng_qp *qp, u32 stag, bool by_peer);
 bool weng_atomic_check(struct weng_qp *qp, const struct rdmap_headers *request);
 bool weng_atomic_execute(struct weng_qp *qp, const struct rdmap_headers *request, u64 *original);
 
-/* mpa_tx.c, mpa_rx.c */
-void weng_mpa_transmit(struct weng_qp *qp, struct weng_burst *burst);
+/* mpa_rx.c */
 void weng_mpa_provide_stage(struct weng_qp *qp);
 void weng_mpa_drop_stage(struct weng_qp *qp);
 
@@ -146,6 +146,10 @@ void weng_ddp_emit_train(struct weng_qp *qp, struct weng_train *train);
 bool weng_ddp_receive(struct weng_qp *qp, struct weng_segment *seg);
 bool weng_ddp_place_tagged(struct weng_qp *qp, struct weng_segment *seg, u64 addr, u32 rights);
 bool weng_ddp_place_untagged(struct weng_qp *qp, struct weng_segment *seg);
+
+/* ddp_early.c */
+u16 weng_early_settle(struct weng_qp *qp, const struct weng_access *access,
+		      struct weng_segment *seg);
 
 /* rdmap_tx.c, rdmap_rx.c, responder.c */
 void weng_rdmap_send_rtr(struct weng_qp *qp, enum weft_rtr kind);

@@ -10,8 +10,6 @@
 #define MPA_SMALL_FPDU		32
 /* Below this EMSS, the smallest MULPDU no longer fits a segment. */
 #define MPA_MIN_SEGMENT		140
-/* Bounds the time that a burst spends on requests that take no room in it. */
-#define LOCAL_REQUESTS_PER_BURST 256
 
 /* The largest ULPDU for the @space that is left of a segment. */
 static __always_inline u32 mpa_ulpdu_room(u32 space, u32 first_marker, u32 mulpdu)
@@ -114,20 +112,15 @@ static __always_inline u32 mpa_fill(struct weng_qp *qp, struct weng_burst *burst
 	return fpdus;
 }
 
-void weng_mpa_transmit(struct weng_qp *qp, struct weng_burst *burst)
+void weng_qp_transmit(struct weng_qp *qp, struct weng_burst *burst)
 {
-	u32 fpdus;
+	weng_qp_lock(qp);
+	if (weng_burst_begin(qp, burst)) {
+		/* Compiled twice, so that the usual stream pays nothing for markers. */
+		u32 fpdus = qp->tx.markers ? mpa_fill(qp, burst, true) : mpa_fill(qp, burst, false);
 
-	lockdep_assert_held(&qp->lock);
-	qp->tx.local_budget = LOCAL_REQUESTS_PER_BURST;
-	/* Compiled twice, so that the usual stream pays nothing for markers. */
-	fpdus = qp->tx.markers ? mpa_fill(qp, burst, true) : mpa_fill(qp, burst, false);
-	weng_ddp_pause(qp);
-	if (!fpdus)
-		return;
-
-	qp->tx.position += burst->length;
-	weng_env_count(qp->eng, WEFT_COUNT_TX_BURSTS, 1);
-	weng_env_count(qp->eng, WEFT_COUNT_TX_FPDUS, fpdus);
-	weng_env_count(qp->eng, WEFT_COUNT_TX_BYTES, burst->length);
+		weng_ddp_pause(qp, fpdus, burst->length);
+	}
+	weng_burst_end(qp, burst);
+	weng_qp_unlock(qp);
 }

@@ -309,22 +309,3 @@ void weng_qp_service(struct weng_qp *qp)
 	}
 	weng_qp_unlock(qp);
 }
-
-static bool qp_has_sent_all(const struct weng_qp *qp)
-{
-	return qp->sq.done == qp->sq.end && !qp->tx.message.origin && !qp->responder.count;
-}
-
-void weng_qp_transmit(struct weng_qp *qp, struct weng_burst *burst)
-{
-	burst->length = 0;
-	burst->more = false;
-
-	weng_qp_lock(qp);
-	if (qp->tx.allowed && !qp->tx.finished)
-		weng_mpa_transmit(qp, burst);
-	if (unlikely(qp->state == WENG_QP_CLOSING) && qp_has_sent_all(qp))
-		qp->tx.finished = true;
-	burst->finished = qp->tx.finished;
-	weng_qp_unlock(qp);
-}

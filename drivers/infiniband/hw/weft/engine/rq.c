@@ -102,9 +102,9 @@ static u32 rq_watch(struct weng_qp *qp, const struct weng_rq *rq)
 }
 
 /* An entry with too many SGEs is taken as one with no room at all. */
-static void rq_copy_entry(struct weng_rq *rq, struct weng_receive *receive)
+static void rq_copy_entry(const struct weng_rq *rq, u32 index, struct weng_receive *receive)
 {
-	const struct weft_recv_entry *entry = weft_ring_entry(&rq->ring, rq->consumer++);
+	const struct weft_recv_entry *entry = weft_ring_entry(&rq->ring, index);
 	u32 num_sge = le32_to_cpu(READ_ONCE(entry->num_sge));
 
 	if (num_sge > (rq->ring.stride - sizeof(*entry)) / sizeof(struct weft_sge))
@@ -128,7 +128,7 @@ static bool srq_take(struct weng_qp *qp, struct weng_srq *srq)
 	spin_lock_irqsave(&srq->lock, flags);
 	posted = rq_posted(qp, &srq->rq) ?: rq_watch(qp, &srq->rq);
 	if (posted) {
-		rq_copy_entry(&srq->rq, &qp->rx.receive);
+		rq_copy_entry(&srq->rq, srq->rq.consumer++, &qp->rx.receive);
 		low = posted <= srq->limit;
 		if (low)
 			srq->limit = 0;
@@ -155,7 +155,24 @@ bool weng_rq_take(struct weng_qp *qp)
 
 	if (unlikely(weft_ring_load(&rq->ring.header->flags)))
 		weft_ring_store(&rq->ring.header->flags, 0);
-	rq_copy_entry(rq, &qp->rx.receive);
+	rq_copy_entry(rq, rq->consumer++, &qp->rx.receive);
+	return true;
+}
+
+/*
+ * Copies the receive that a message will fill, with @ahead others before it.
+ * Who gets which entry of a shared ring is not known in advance.
+ */
+bool weng_rq_peek(struct weng_qp *qp, u32 ahead, struct weng_receive *receive)
+{
+	lockdep_assert_held(&qp->lock);
+	if (qp->rx.receive.taken && !ahead--) {
+		*receive = qp->rx.receive;
+		return true;
+	}
+	if (qp->srq || ahead >= rq_posted(qp, &qp->rq))
+		return false;
+	rq_copy_entry(&qp->rq, qp->rq.consumer + ahead, receive);
 	return true;
 }
 
@@ -187,7 +204,7 @@ void weng_rq_flush(struct weng_qp *qp)
 		return;
 
 	for (u32 left = rq_watch(qp, &qp->rq); left; left--) {
-		rq_copy_entry(&qp->rq, &qp->rx.receive);
+		rq_copy_entry(&qp->rq, qp->rq.consumer++, &qp->rx.receive);
 		rq_fail_taken(qp);
 	}
 }

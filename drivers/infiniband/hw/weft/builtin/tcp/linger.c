@@ -6,7 +6,7 @@
 #include <linux/sched/mm.h>
 #include <linux/wait_bit.h>
 
-#include "rnic.h"
+#include "tcp.h"
 
 #define LINGER_TIMEOUT	(10 * HZ)
 
@@ -15,23 +15,23 @@ static int discard(read_descriptor_t *desc, struct sk_buff *skb, unsigned int of
 	return len;
 }
 
-static bool linger_send_rest(struct weft_stream *stream)
+static bool linger_send_rest(struct weft_tcp_stream *stream)
 {
 	u32 sent;
 
-	if (!weft_stream_send_unsent(stream))
+	if (!weft_tcp_send_unsent(stream))
 		return false;
 	if (!stream->last_len)
 		return true;
 
-	sent = weft_stream_send_copy(stream, stream->last, stream->last_len);
+	sent = weft_tcp_send_copy(stream, stream->last, stream->last_len);
 	stream->last_len -= sent;
 	memmove(stream->last, stream->last + sent, stream->last_len);
 	return !stream->last_len;
 }
 
 /* Returns true once there is nothing left to wait for. */
-static bool linger_step(struct weft_stream *stream)
+static bool linger_step(struct weft_tcp_stream *stream)
 {
 	read_descriptor_t desc = { .count = 1 };
 	struct sock *sk = stream->sock->sk;
@@ -43,23 +43,23 @@ static bool linger_step(struct weft_stream *stream)
 	release_sock(sk);
 
 	if (sent_all)
-		weft_stream_shut_down(stream);
+		weft_tcp_shut_down(stream);
 	return stream->error || READ_ONCE(sk->sk_state) == TCP_CLOSE ||
 	       time_after_eq(jiffies, READ_ONCE(stream->linger_end));
 }
 
 static void linger_work(struct work_struct *work)
 {
-	struct weft_stream *stream = container_of(work, struct weft_stream, linger_work.work);
+	struct weft_tcp_stream *stream = container_of(work, typeof(*stream), linger_work.work);
 	unsigned int noio = memalloc_noio_save();
-	struct weft_link *link = stream->link;
+	struct weft_link *link = stream->base.link;
 
 	if (linger_step(stream)) {
 		mutex_lock(&link->linger_mutex);
 		list_del(&stream->linger_node);
-		weft_stream_destroy(stream);
+		weft_tcp_destroy(stream);
 		WRITE_ONCE(link->nr_lingering, link->nr_lingering - 1);
-		smp_mb(); /* pairs with wait_var_event() in weft_linger_end_all() */
+		smp_mb(); /* pairs with wait_var_event() in weft_tcp_end_all() */
 		wake_up_var(&link->nr_lingering);
 		mutex_unlock(&link->linger_mutex);
 	} else {
@@ -70,15 +70,15 @@ static void linger_work(struct work_struct *work)
 }
 
 /* From here on the stream frees itself. */
-void weft_stream_linger(struct weft_stream *stream)
+void weft_tcp_linger(struct weft_tcp_stream *stream)
 {
-	struct weft_link *link = stream->link;
+	struct weft_link *link = stream->base.link;
 	struct sock *sk = stream->sock->sk;
 
 	INIT_DELAYED_WORK(&stream->linger_work, linger_work);
 	stream->linger_end = jiffies + LINGER_TIMEOUT;
 	if (linger_step(stream)) {
-		weft_stream_destroy(stream);
+		weft_tcp_destroy(stream);
 		return;
 	}
 
@@ -87,17 +87,17 @@ void weft_stream_linger(struct weft_stream *stream)
 	list_add_tail(&stream->linger_node, &link->lingering);
 	WRITE_ONCE(link->nr_lingering, link->nr_lingering + 1);
 	lock_sock(sk);
-	stream->runner = NULL;
+	stream->base.runner = NULL;
 	stream->lingering = true;
 	release_sock(sk);
-	weng_source_cancel(&stream->events);
+	weng_source_cancel(&stream->base.events);
 	mod_delayed_work(weft_kernel_wq, &stream->linger_work, 0);
 	mutex_unlock(&link->linger_mutex);
 }
 
-void weft_linger_end_all(struct weft_link *link)
+void weft_tcp_end_all(struct weft_link *link)
 {
-	struct weft_stream *stream;
+	struct weft_tcp_stream *stream;
 
 	mutex_lock(&link->linger_mutex);
 	list_for_each_entry(stream, &link->lingering, linger_node) {

@@ -1,6 +1,6 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* Passes a socket's input to the engine where it lies, mostly from a softirq. */
-#include "rnic.h"
+#include "tcp.h"
 
 /* One turn of a stream, after which the others get theirs. */
 #define RX_BYTES_PER_TURN	SZ_1M
@@ -81,7 +81,7 @@ static int receive_skb(read_descriptor_t *desc, struct sk_buff *skb, unsigned in
 }
 
 /* Called with the socket locked. What a held stream leaves there closes TCP's window. */
-void weft_runner_receive(struct weft_runner *runner, struct sock *sk)
+void weft_tcp_receive(struct weft_runner *runner, struct sock *sk)
 {
 	read_descriptor_t desc = {
 		.arg.data = &runner->qp,
@@ -112,21 +112,22 @@ static bool backlog_is_long(const struct sock *sk)
  * But in a bulk transfer this CPU is the bottleneck, with the NIC or a local
  * sender to serve, so the CRC and the copy go to another.
  */
-void weft_runner_input_arrived(struct weft_runner *runner, struct sock *sk)
+void weft_tcp_input_arrived(struct weft_tcp_stream *stream, struct sock *sk)
 {
+	struct weft_runner *runner = stream->base.runner;
 	const struct tcp_sock *tp = tcp_sk(sk);
 	bool large = tp->rcv_nxt - tp->copied_seq >= BULK_ARRIVAL;
 	bool later;
 
-	runner->bulk_streak = large ? min(runner->bulk_streak + 1, BULK_STREAK) : 0;
+	stream->bulk_streak = large ? min(stream->bulk_streak + 1, BULK_STREAK) : 0;
 	/* A socket that is owned is working off its backlog, in the worker already. */
 	if (sock_owned_by_user_nocheck(sk))
 		later = backlog_is_long(sk);
 	else
-		later = runner->bulk_streak == BULK_STREAK && num_online_cpus() > 1;
+		later = stream->bulk_streak == BULK_STREAK && num_online_cpus() > 1;
 
 	if (later)
 		weft_runner_run_elsewhere(runner);
 	else
-		weft_runner_receive(runner, sk);
+		weft_tcp_receive(runner, sk);
 }

@@ -26,6 +26,7 @@ struct weng_qp *weng_env_alloc_qp(struct weng *eng)
 
 void weng_env_retire_qp(struct weng_qp *qp)
 {
+	host_close_session(to_host_qp(qp));
 	to_host_qp(qp)->retired = true;
 }
 
@@ -279,7 +280,10 @@ size_t host_feed(struct host_qp *qp, const u8 *data, size_t len)
 
 void host_transmit(struct host_qp *qp, struct weng_burst *burst)
 {
-	weng_qp_transmit(&qp->core, burst);
+	if (qp->session)
+		weng_session_transmit(qp->session, burst);
+	else
+		weng_qp_transmit(&qp->core, burst);
 	weng_qp_notify(&qp->core);
 	must(burst->length <= burst->room);
 }
@@ -294,6 +298,8 @@ bool host_service(struct host_qp *qp)
 
 	qp->woken = false;
 	weng_qp_service(&qp->core);
+	if (qp->session)
+		weng_session_resume(qp->session);
 	weng_qp_notify(&qp->core);
 	return true;
 }

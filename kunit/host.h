@@ -10,7 +10,7 @@
 #include <kunit/test.h>
 #include <kunit/test-bug.h>
 
-#include "engine/engine.h"
+#include "engine/sctp.h"
 
 #define HOST_VECTORS	2
 #define HOST_BLOCKS	128
@@ -65,6 +65,7 @@ struct host_qp {
 	struct host_qp_config config;
 	struct weft_ring sq;
 	struct weft_ring rq;
+	struct weng_session *session;	/* if its lower layer is SCTP */
 	bool woken;
 	bool retired;
 	u64 timer_ms;			/* when it is to be woken, or 0 */
@@ -142,6 +143,11 @@ void host_post_recv(struct host_qp *qp, u32 tag, const struct host_sge *sges, u3
 bool host_poll(struct host_queue *cq, struct host_completion *completion);
 void host_arm(struct host_queue *cq, bool solicited);
 bool host_next_event(struct host *host, u32 vector, struct host_event *event);
+
+/* host_session.c */
+void host_open_session(struct host_qp *qp, const struct weft_mpa_terms *terms, u16 ssn);
+void host_close_session(struct host_qp *qp);
+int host_offer_chunk(struct host_qp *qp, u16 ppid, const u8 *data, u32 len);
 
 /* host_warp.c */
 void host_warp_queues(struct host_qp *qp, u32 index);

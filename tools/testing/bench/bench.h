@@ -66,6 +66,7 @@ struct options {
 	long percentile;
 	long ops;
 	long time_ms;
+	long sctp;
 	long corrupt;
 };
 

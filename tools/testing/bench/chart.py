@@ -4,7 +4,7 @@
 from collections.abc import Iterator
 from html import escape
 
-from model import COLUMNS, Results, Row, Table
+from model import USUAL, Results, Row, Table
 from report import COLUMN_NAMES, lookup, quantity
 from tables import TABLES
 
@@ -18,11 +18,11 @@ CHARTED = (
     "fio: iSER 1 MiB read, depth 4",
     "fio: NVMe-oF 1 MiB write, depth 4",
 )
-COLOURS = dict(zip(COLUMNS, ("#0b62c4", "#c9772b", "#e8bd8d", "#9aa3ad"), strict=True))
+COLOURS = dict(zip(USUAL, ("#0b62c4", "#c9772b", "#e8bd8d", "#9aa3ad"), strict=True))
 
 WIDTH, TOP, LEFT = 800, 76, 250
 BAR_LENGTH, BAR_HEIGHT = 480, 14
-GROUP_HEIGHT = (len(COLUMNS) + 1) * BAR_HEIGHT
+GROUP_HEIGHT = (len(USUAL) + 1) * BAR_HEIGHT
 
 
 def text(x: float, y: float, words: str, style: str = "") -> str:
@@ -38,11 +38,11 @@ def bar(x: float, y: float, length: float, column: str, label: str) -> str:
 def group(y: float, table: Table, row: Row, results: Results) -> Iterator[str]:
     """The dearest column's bar is of full length."""
     key = table.key(row.title)
-    costs = {column: cost for column in COLUMNS if (cost := lookup(results, key, column))}
+    costs = {column: cost for column in USUAL if (cost := lookup(results, key, column))}
     yield text(LEFT - 10, y + 2 * BAR_HEIGHT + 3, row.title, "text-anchor:end")
     for column, cost in costs.items():
         length = BAR_LENGTH * cost / max(costs.values())
-        top = y + COLUMNS.index(column) * BAR_HEIGHT
+        top = y + USUAL.index(column) * BAR_HEIGHT
         yield bar(LEFT, top, length, column, quantity(table, row, cost))
 
 
@@ -57,7 +57,7 @@ def draw(kernel: str, results: Results) -> str:
         '<rect width="100%" height="100%" fill="white"/>',
         text(WIDTH / 2, 24, title, "text-anchor:middle;font-size:15px"),
     ]
-    for number, column in enumerate(COLUMNS):
+    for number, column in enumerate(USUAL):
         parts.append(bar(LEFT + number * 120, 44, BAR_HEIGHT, column, COLUMN_NAMES[column]))
     for number, key in enumerate(CHARTED):
         parts += group(TOP + number * GROUP_HEIGHT, *rows[key], results)

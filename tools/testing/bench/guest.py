@@ -16,7 +16,7 @@ import jobs
 import rig
 import sampling
 import storage
-from model import COLUMNS, TCP, Figure, Fio, Kverbs, Perftest, Row, Verbs
+from model import COLUMNS, RDMA, Figure, Fio, Kverbs, Perftest, Row, Verbs
 from tables import TABLES
 
 # Runs a row's job, inside a wrapping command if one is given.
@@ -32,18 +32,20 @@ class Bed:
     column: int
     consumer: str
     mtu: int
-    settings: tuple[tuple[str, int], ...]
+    settings: tuple[tuple[str, int | str], ...]
 
     @property
     def driver(self) -> str | None:
-        return None if COLUMNS[self.column] == TCP else COLUMNS[self.column]
+        return COLUMNS[self.column] if COLUMNS[self.column] in RDMA else None
 
 
 @contextmanager
 def settings(bed: Bed, *links: rig.Link) -> Iterator[None]:
     with ExitStack() as stack:
-        for link, (name, value) in product(links, bed.settings):
-            stack.callback(link.set, name, link.get(name))
+        for link, (name, value) in product(links, bed.settings if bed.driver else ()):
+            # A link goes with its bed, but a function stays.
+            if link.name.startswith("weft_pci"):
+                stack.callback(link.set, name, link.get(name))
             link.set(name, value)
         yield
 
@@ -95,6 +97,7 @@ def storage_bed(bed: Bed) -> Iterator[Runner]:
     # TCP needs only the address, so any driver will do.
     with (
         rig.local_link(bed.driver or "siw", mtu=bed.mtu) as link,
+        settings(bed, link),
         storage.CONSUMERS[bed.consumer](link.address, rdma=bool(bed.driver)) as path,
     ):
         yield run

@@ -135,10 +135,11 @@ def run_tables(tables: list[Table], machine: Sequence[str], options: argparse.Na
     return success
 
 
-def write_manual() -> None:
+def write_manual(tables: list[Table]) -> None:
     saved = {kernel: load(kernel) for kernel in KERNELS}
-    files = {"chart.svg": chart.draw(KERNELS[0], saved[KERNELS[0]])}
-    for table in TABLES:
+    whole = len(tables) == len(TABLES)
+    files = {"chart.svg": chart.draw(KERNELS[0], saved[KERNELS[0]])} if whole else {}
+    for table in tables:
         parts = [report.as_rst(table, kernel, saved[kernel]) for kernel in KERNELS]
         if not any(parts):
             sys.exit(f"Nothing is saved for the table {table.name}: run the benchmark first.")
@@ -150,10 +151,10 @@ def write_manual() -> None:
 
 def main() -> int:
     options = parse_arguments()
-    if options.manual:
-        write_manual()
-        return 0
     tables = [table for table in TABLES if table.name in options.tables]
+    if options.manual:
+        write_manual(tables)
+        return 0
     if not chosen_cells(tables, options):
         sys.exit("No cell matches those tables, rows and columns.")
     successes = [

@@ -9,13 +9,14 @@ KIB = 1024
 MIB = 1024 * KIB
 
 # The RDMA columns are named as rig.Link names their drivers.
-WEFT, STOCK, TUNED, TCP = COLUMNS = ("weft", "siw", "siw-gso-crc", "tcp")
+WEFT, STOCK, TUNED, TCP, SCTP = COLUMNS = ("weft", "siw", "siw-gso-crc", "tcp", "sctp")
 RDMA = (WEFT, STOCK, TUNED)
+USUAL = (*RDMA, TCP)
 
 
 @dataclass(frozen=True)
 class Verbs:
-    """A run of weft-bench. The TCP column runs the test's nearest equivalent."""
+    """A run of weft-bench. The TCP and SCTP columns run the test's nearest equivalent."""
 
     test: str
     options: str
@@ -79,11 +80,11 @@ class Row:
     title: str
     job: Verbs | Kverbs | Fio | Perftest
     goals: Sequence[Goal] = ()
-    columns: tuple[str, ...] = COLUMNS
+    columns: tuple[str, ...] = USUAL
     # Which of the job's figures: operate, connect, disconnect, bytes, cpus, lead or p99.
     figure: str = "operate"
     scale: float = 1
-    settings: Mapping[str, int] = field(default_factory=dict)
+    settings: Mapping[str, int | str] = field(default_factory=dict)
     # What a PCI function sends to: another "function", or a built-in "link".
     pci_peer: str = ""
 

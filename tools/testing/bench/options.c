@@ -58,6 +58,7 @@ static const struct number {
 	{ "percentile", &opt.percentile, 0, 1, "time each round trip" },
 	{ "ops", &opt.ops, 1, INT_MAX, "a timed round has at least this many operations" },
 	{ "time_ms", &opt.time_ms, 0, INT_MAX, "and lasts at least this long" },
+	{ "sctp", &opt.sctp, 0, 1, "the tcp tests use SCTP, with a call for each chunk" },
 	{ "corrupt", &opt.corrupt, 0, 1, "spoil one bit, which must be noticed" },
 	{}
 };

@@ -1,11 +1,26 @@
 # SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 """Judges results against the goals, and lays them out as text or reStructuredText."""
 
-from model import COLUMNS, KIB, STOCK, TCP, TUNED, WEFT, Cheaper, Goal, Results, Row, Table, Within
+from model import (
+    KIB,
+    SCTP,
+    STOCK,
+    TCP,
+    TUNED,
+    WEFT,
+    Cheaper,
+    Goal,
+    Results,
+    Row,
+    Table,
+    Within,
+)
 
-COLUMN_NAMES = dict(zip(COLUMNS, ("weft", "stock siw", "siw-gso-crc", "plain TCP"), strict=True))
+COLUMN_NAMES = {
+    WEFT: "weft", STOCK: "stock siw", TUNED: "siw-gso-crc", TCP: "plain TCP", SCTP: "plain SCTP",
+}
 PEER_NAMES: dict[tuple[str, ...], str] = {
-    (STOCK,): " stock", (TUNED,): " gso-crc", (TCP,): " TCP",
+    (STOCK,): " stock", (TUNED,): " gso-crc", (TCP,): " TCP", (SCTP,): " SCTP",
 }
 RST_HEADER = """\
 .. SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
@@ -42,7 +57,7 @@ def judge(table: Table, row: Row, goal: Goal, results: Results) -> tuple[str, st
     key = table.key(row.title)
     ours = lookup(results, key, WEFT)
     if isinstance(goal, Cheaper):
-        words = f"{goal.factor:g}x{PEER_NAMES.get(goal.than, '')}"
+        words = f"{goal.factor:.2g}x{PEER_NAMES.get(goal.than, '')}"
         peers = [cost for peer in goal.than if (cost := lookup(results, key, peer))]
         if ours and len(peers) == len(goal.than):
             return f"{min(peers) / ours:.2f}x", words, min(peers) / ours >= goal.factor
@@ -81,7 +96,7 @@ def figure_cell(table: Table, row: Row, column: str, results: Results) -> str:
 def grid(table: Table, results: Results) -> list[list[str]]:
     """Returns a heading and the rows that have results, or nothing if none has."""
     rows = [row for row in table.rows if table.key(row.title) in results]
-    columns = [c for c in COLUMNS if any(c in results[table.key(row.title)] for row in rows)]
+    columns = [c for c in COLUMN_NAMES if any(c in results[table.key(row.title)] for row in rows)]
     unit = "Time" if table.wall_clock else "Instructions"
     heading = [f"{unit} per operation", *map(COLUMN_NAMES.__getitem__, columns)]
     body = [

@@ -5,13 +5,14 @@ from collections.abc import Iterator
 from dataclasses import replace
 
 from model import (
-    COLUMNS,
     KIB,
     MIB,
     RDMA,
+    SCTP,
     STOCK,
     TCP,
     TUNED,
+    USUAL,
     WEFT,
     Bound,
     Cheaper,
@@ -40,6 +41,8 @@ ONLY_WEFT = (WEFT,)
 ONE_SIW = (WEFT, STOCK)
 # 15% above a bare kernel loop that copies each FPDU once at each end.
 NEAR_THE_FLOOR = Bound(1.15 * 1.38e6)
+OVER_SCTP = {"transport": "sctp"}
+NEAR_PLAIN_SCTP = Cheaper(1 / 1.5, (SCTP,))
 
 
 def stock(factor: float) -> Cheaper:
@@ -65,7 +68,7 @@ def traffic(test: str, size: int, *goals: Goal, note: str = "", **options: int) 
         ", ".join([f"{NAMES[test]} {size_name(size)}", *filter(None, notes)]),
         Verbs(test, " ".join(f"{name}={value}" for name, value in options.items())),
         goals,
-        COLUMNS if has_tcp else RDMA,
+        USUAL if has_tcp else RDMA,
         scale=MIB / size if bulk else 1,
     )
 
@@ -166,6 +169,21 @@ def framing_rows() -> Iterator[Row]:
         yield without_crc(test, size, *[NEAR_THE_FLOOR] * (size == MIB))
 
 
+def sctp_rows(*bulk_goals: Goal) -> Iterator[Row]:
+    def row(test: str, size: int, *goals: Goal) -> Row:
+        columns = ONLY_WEFT if test == "read" else (WEFT, SCTP)
+        return replace(traffic(test, size, *goals, sctp=1), columns=columns, settings=OVER_SCTP)
+
+    yield from (row("write", size) for size in (64, 4 * KIB))
+    yield from (row("write", size, *bulk_goals) for size in (64 * KIB, 300007, MIB))
+    yield from (row("read", MIB), row("send", 64 * KIB), row("echo", 64))
+
+
+def sctp_fio_rows() -> Iterator[Row]:
+    for row in (*fio_rows("randread", 4 * KIB, 16), *fio_bulk_rows()):
+        yield replace(row, columns=ONLY_WEFT, settings=OVER_SCTP)
+
+
 def scale_rows() -> Iterator[Row]:
     def busy(count: int, *goals: Goal) -> Row:
         row = traffic(
@@ -187,15 +205,15 @@ def scale_rows() -> Iterator[Row]:
     yield idle("Memory of an idle end", "bytes", 4096)
 
 
-def fio_rows(pattern: str, size: int, depth: int, goal: Goal) -> Iterator[Row]:
+def fio_rows(pattern: str, size: int, depth: int, *goals: Goal) -> Iterator[Row]:
     for consumer, name in CONSUMERS.items():
         title = f"{name} {size_name(size)} {pattern.replace('rand', 'random ')}, depth {depth}"
-        yield Row(title, Fio(consumer, pattern, size, depth), [goal])
+        yield Row(title, Fio(consumer, pattern, size, depth), goals)
 
 
-def fio_bulk_rows(goal: Goal) -> Iterator[Row]:
+def fio_bulk_rows(*goals: Goal) -> Iterator[Row]:
     for pattern in ("read", "write"):
-        yield from fio_rows(pattern, MIB, 4, goal)
+        yield from fio_rows(pattern, MIB, 4, *goals)
 
 
 def clock_rows() -> Iterator[Row]:
@@ -257,6 +275,8 @@ TABLES = (
         "Storage",
         [*fio_rows("randread", 4 * KIB, 16, stock(2)), *fio_bulk_rows(Cheaper(2, (TUNED,)))],
     ),
+    Table("sctp", "SCTP at MTU 1500", [*sctp_rows(NEAR_PLAIN_SCTP), *sctp_fio_rows()]),
+    Table("sctp-jumbo", "SCTP at MTU 9000", [*sctp_rows(NEAR_PLAIN_SCTP)], mtu=9000),
     Table("clock-verbs", "Verbs on two CPUs", [*clock_rows()], wall_clock=True),
     Table("clock-perftest", "perftest on two CPUs", [*perftest_rows()], wall_clock=True),
     Table("clock-fio", "Storage on two CPUs", [*fio_bulk_rows(stock(2))], wall_clock=True),

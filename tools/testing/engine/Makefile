@@ -26,7 +26,7 @@ objects = $(patsubst %.c,$(OUT)/obj/%.o,$(wildcard $(1)))
 PRODUCT := $(call objects,$(DRIVER)/engine/*.c $(DRIVER)/startup.c)
 HOST := $(call objects,tools/lib/*.c kunit/host*.c kunit/codec.c)
 SCRIPT := $(call objects,$(addprefix $(HERE)/fuzz/,script.c handshake.c guard.c peer.c \
-						   consumer.c commands.c))
+						   chunks.c consumer.c commands.c))
 FUZZERS := $(patsubst $(HERE)/fuzz/target_%.c,fuzz-%,$(wildcard $(HERE)/fuzz/target_*.c))
 # The device's fuzzer brings its own options, random numbers and network.
 RNIC := $(call objects,$(filter-out $(addprefix %/,main.c options.c random.c server.c tcp.c), \

@@ -8,7 +8,7 @@ from typing import Any
 
 import pytest
 
-pytest.register_assert_rewrite("consumer", "peer", "stage", "verbs")
+pytest.register_assert_rewrite("consumer", "peer", "sctp", "stage", "verbs")
 
 import rig  # noqa: E402
 from consumer import Consumer  # noqa: E402

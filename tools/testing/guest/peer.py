@@ -37,7 +37,8 @@ class Peer:
     theirs: Startup
 
     def __init__(self, sock: socket.socket) -> None:
-        sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        if sock.proto != socket.IPPROTO_SCTP:
+            sock.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         sock.settimeout(PATIENCE_S)
         self.sock = sock
         self.tx = Framing()
@@ -143,11 +144,17 @@ class Peer:
     def send(self, *segments: Segment) -> Segment:
         """Sends segments in one call, and returns the last one as it went out."""
         numbered = [self.number(segment) for segment in segments]
-        self.put(self.frame(*numbered))
+        self._put_segments(numbered)
         return numbered[-1]
 
+    def _put_segments(self, segments: list[Segment]) -> None:
+        self.put(self.frame(*segments))
+
+    def _get_segment(self) -> bytes:
+        return self.rx.read(self.get)
+
     def segment(self) -> Segment:
-        segment = Segment.decode(self.rx.read(self.get))
+        segment = Segment.decode(self._get_segment())
         if segment.queue is not None:
             assert segment.msn == self._messages_received[segment.queue] + 1, segment
             self._messages_received[segment.queue] += segment.last

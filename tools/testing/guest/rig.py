@@ -195,15 +195,17 @@ class Link:
     def get(self, setting: str) -> str:
         return (self.path / setting).read_text().strip()
 
+    def _counter_files(self) -> Path:
+        # Within one tick of its last answer, the core repeats it.
+        time.sleep(0.012)
+        return self.path / "ports/1/hw_counters"
+
     def counters(self) -> dict[str, int]:
-        folder = self.path / "ports/1/hw_counters"
-        # The core would otherwise answer from a copy up to 10 ms old.
-        (folder / "lifespan").write_text("0")
-        files = sorted(file for file in folder.iterdir() if file.name != "lifespan")
+        files = sorted(file for file in self._counter_files().iterdir() if file.name != "lifespan")
         return {file.name: int(file.read_text()) for file in files}
 
     def counter(self, name: str) -> int:
-        return int(self.get(f"ports/1/hw_counters/{name}"))
+        return int((self._counter_files() / name).read_text())
 
     def queue_pair(self, number: int) -> dict[str, object]:
         """What the driver adds to "rdma resource show qp"."""
@@ -218,13 +220,18 @@ class Link:
         return background(cmd, self.ns)
 
     def wait_for_listener(self, port: int) -> None:
-        """Waits for the TCP socket behind an RDMA listener."""
+        """Waits for the socket behind an RDMA listener."""
+
+        def rows(*tables: str) -> list[list[str]]:
+            with namespace(self.ns):
+                text = "".join(Path("/proc/thread-self/net", name).read_text() for name in tables)
+            return [row.split() for row in text.splitlines()]
 
         def listening() -> bool:
-            with namespace(self.ns):
-                tables = [Path(f"/proc/thread-self/net/{t}").read_text() for t in ("tcp", "tcp6")]
-            rows = (row.split() for table in tables for row in table.splitlines())
-            return any(row[1].endswith(f":{port:04X}") and row[3] == "0A" for row in rows)
+            if self.driver == "weft" and self.get("transport") == "sctp":
+                return any(row[5] == str(port) and row[3] == "10" for row in rows("sctp/eps"))
+            return any(row[1].endswith(f":{port:04X}") and row[3] == "0A"
+                       for row in rows("tcp", "tcp6"))
 
         wait_for(listening, what=f"a listener on port {port}")
 
@@ -249,7 +256,7 @@ class Function(Link):
         (PCI_DRIVER / "unbind").write_text(self.slot)
 
     def wait_for_listener(self, port: int) -> None:
-        show = ["rdma", "resource", "show", "cm_id", "link", f"{self.name}/1", "state", "LISTEN"]
+        show = ["rdma", "resource", "show", "cm_id", "dev", self.name, "state", "LISTEN"]
         wait_for(lambda: f":{port} " in self.sh(show), what=f"a listener on port {port}")
         # The id shows before its command has run, and this one queues behind that.
         self.counters()

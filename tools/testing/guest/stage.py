@@ -204,14 +204,18 @@ class Stage(ExitStack):
 
     def watch(self, counter: str) -> Callable[[], int]:
         """Returns a function that tells how much a counter has risen since now."""
-        file = self.link.path / "ports/1/hw_counters" / counter
-        file.with_name("lifespan").write_text("0")
-        start = int(file.read_text())
-        return lambda: int(file.read_text()) - start
+        start = self.link.counter(counter)
+        return lambda: self.link.counter(counter) - start
+
+    def _new_socket(self) -> socket.socket:
+        return socket.socket()
+
+    def _new_peer(self, sock: socket.socket) -> Peer:
+        return Peer(sock)
 
     def _socket(self) -> socket.socket:
         with rig.namespace(self.far.ns):
-            sock = self.enter_context(socket.socket())
+            sock = self.enter_context(self._new_socket())
         sock.settimeout(PATIENCE_S)
         for option in self.socket_options:
             sock.setsockopt(*option)
@@ -230,14 +234,14 @@ class Stage(ExitStack):
         return sock
 
     def dial(self) -> Peer:
-        """Opens a TCP connection to weft's listener."""
+        """Opens a connection to weft's listener."""
         sock = self._socket()
         sock.connect(self.listener.address)
-        return Peer(sock)
+        return self._new_peer(sock)
 
     def answer(self) -> Peer:
-        """Takes weft's next TCP connection and its Request."""
-        peer = Peer(self.enter_context(self.server.accept()[0]))
+        """Takes weft's next connection and its Request."""
+        peer = self._new_peer(self.enter_context(self.server.accept()[0]))
         assert peer.receive_startup().key == mpa.REQUEST_KEY
         return peer
 

@@ -18,6 +18,7 @@ CASES = (
     "echo size=5000",
     "tcp-stream size=5000 connections=3",
     "tcp-echo size=5000",
+    "tcp-stream size=5000 sctp=1",
 )
 
 

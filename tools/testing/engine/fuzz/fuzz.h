@@ -84,13 +84,15 @@ struct end {
 	bool terminated;
 	u32 first_echo;
 	u32 nr_echoes;
+	u16 ssn;
 	u32 stream_len;
-	u8 *stream;			/* what it has sent and the engine has yet to take */
+	u8 *stream;			/* FPDUs or chunks that the engine has yet to take */
 	struct ulpdu *echoes;		/* what the engine has sent */
 };
 
 struct fuzz {
 	struct input input;
+	bool sctp;
 	struct host *host;
 	struct host_queue *cq;
 	bool cq_spoilt;
@@ -127,7 +129,7 @@ static inline u64 take_address(struct fuzz *fuzz, u32 stag)
 }
 
 /* script.c */
-int fuzz_run(const u8 *data, size_t size, const action_fn actions[], u32 nr_actions);
+int fuzz_run(const u8 *data, size_t size, const action_fn actions[], u32 nr_actions, bool sctp);
 void switch_queue_pair(struct fuzz *fuzz);
 void offer_input(struct fuzz *fuzz);
 void take_turn(struct fuzz *fuzz);
@@ -136,7 +138,7 @@ void end_stream(struct fuzz *fuzz);
 void reset_queue_pair(struct fuzz *fuzz);
 
 /* handshake.c */
-void shake_hands(struct input *input, struct weft_mpa_terms *terms);
+void shake_hands(struct input *input, bool sctp, struct weft_mpa_terms *terms);
 
 /* guard.c */
 u64 take_length(struct fuzz *fuzz, u32 stag, u64 addr);
@@ -160,6 +162,15 @@ void send_altered_echo(struct fuzz *fuzz);
 void send_terminate(struct fuzz *fuzz);
 void damage_stream(struct fuzz *fuzz);
 void loop_back(struct fuzz *fuzz);
+
+/* chunks.c */
+void queue_chunk(struct end *end, u16 ppid, const u8 *body, u32 len);
+u32 unwrap_chunk(const u8 *at, struct ulpdu *ulpdu);
+void offer_chunk(struct fuzz *fuzz);
+void offer_all_chunks(struct fuzz *fuzz);
+void send_control(struct fuzz *fuzz);
+void skip_ssns(struct fuzz *fuzz);
+void open_stray_session(struct fuzz *fuzz);
 
 /* consumer.c */
 u64 take_extents(struct fuzz *fuzz);

@@ -22,8 +22,11 @@ void peer_take_burst(struct end *end, const struct weng_burst *burst)
 				      &end->echoes[(end->first_echo + end->nr_echoes++) % ECHOES];
 
 		must(!end->terminated);
-		at += codec_unframe(&end->from_engine, burst->buffer + at, burst->length - at,
-				    ulpdu->data, &ulpdu->len);
+		if (end->qp->session)
+			at += unwrap_chunk(burst->buffer + at, ulpdu);
+		else
+			at += codec_unframe(&end->from_engine, burst->buffer + at,
+					    burst->length - at, ulpdu->data, &ulpdu->len);
 		must(ulpdu->len >= 14);
 		end->terminated = ulpdu->data[1] == 0x47;
 	}
@@ -31,7 +34,9 @@ void peer_take_burst(struct end *end, const struct weng_burst *burst)
 
 static void frame(struct end *end, const struct ulpdu *ulpdu)
 {
-	if (end->stream_len + 2 * ulpdu->len + 16 <= STREAM_MAX)
+	if (end->qp->session)
+		queue_chunk(end, WENG_PPID_SEGMENT, ulpdu->data, ulpdu->len);
+	else if (end->stream_len + 2 * ulpdu->len + 16 <= STREAM_MAX)
 		end->stream_len += codec_frame(&end->to_engine, ulpdu->data, ulpdu->len,
 					       end->stream + end->stream_len);
 }
@@ -206,7 +211,10 @@ void loop_back(struct fuzz *fuzz)
 	take_completions(fuzz);
 	while (fuzz->end->nr_echoes)
 		send_echo(fuzz);
-	offer_input(fuzz);
+	if (fuzz->sctp)
+		offer_all_chunks(fuzz);
+	else
+		offer_input(fuzz);
 }
 
 /* Complains of a segment that the engine did send. */

@@ -20,7 +20,7 @@ static void attach(struct fuzz *fuzz)
 
 	/* One stream in four takes its terms from the peer's start-up frame. */
 	if (reads >> 6 == 2)
-		shake_hands(&fuzz->input, &terms);
+		shake_hands(&fuzz->input, fuzz->sctp, &terms);
 	crc = terms.flags & WEFT_MPA_CRC;
 	end->to_engine = (struct codec) { position, terms.flags & WEFT_MPA_RX_MARKERS, crc };
 	end->from_engine = (struct codec) { position, terms.flags & WEFT_MPA_TX_MARKERS, crc };
@@ -30,6 +30,9 @@ static void attach(struct fuzz *fuzz)
 	end->attached = true;
 	end->qp->woken = true;
 	must(!weng_qp_attach(&end->qp->core, &terms) || weng_qp_stopped(&end->qp->core));
+	end->ssn = msn + 1;
+	if (fuzz->sctp)
+		host_open_session(end->qp, &terms, end->ssn);
 }
 
 /* The first keys are bound on a stream of their own, which is then dropped. */
@@ -100,9 +103,9 @@ static void fuzz_finish(struct fuzz *fuzz)
 	host_destroy(fuzz->host);
 }
 
-int fuzz_run(const u8 *data, size_t size, const action_fn actions[], u32 nr_actions)
+int fuzz_run(const u8 *data, size_t size, const action_fn actions[], u32 nr_actions, bool sctp)
 {
-	struct fuzz fuzz = { .input = { data, size } };
+	struct fuzz fuzz = { .input = { data, size }, .sctp = sctp };
 
 	fuzz_init(&fuzz);
 	while (fuzz.input.left) {
@@ -174,7 +177,12 @@ void let_time_pass(struct fuzz *fuzz)
 void end_stream(struct fuzz *fuzz)
 {
 	guard_close(fuzz);
-	weng_qp_stream_ended(&fuzz->end->qp->core, take_u8(&fuzz->input) & 1);
+	if (fuzz->sctp) {
+		guard_open_for_input(fuzz);
+		weng_session_lose(fuzz->end->qp->session);
+	} else {
+		weng_qp_stream_ended(&fuzz->end->qp->core, take_u8(&fuzz->input) & 1);
+	}
 	weng_qp_notify(&fuzz->end->qp->core);
 }
 
@@ -185,6 +193,7 @@ void reset_queue_pair(struct fuzz *fuzz)
 
 	guard_close(fuzz);
 	weng_qp_discard(&end->qp->core);
+	host_close_session(end->qp);
 	weng_qp_reset(&end->qp->core);
 	take_completions(fuzz);
 	end->send_done = weft_ring_load(&end->qp->sq.header->producer);

@@ -10,5 +10,5 @@ static const action_fn actions[] = {
 
 int LLVMFuzzerTestOneInput(const u8 *data, size_t size)
 {
-	return fuzz_run(data, size, actions, ARRAY_SIZE(actions));
+	return fuzz_run(data, size, actions, ARRAY_SIZE(actions), false);
 }

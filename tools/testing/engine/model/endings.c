@@ -55,7 +55,10 @@ static void post_spoilt(struct end *end, const struct refusal *how)
 	post(end, &request, (struct pending) { .length = sge.length, .fault = how->status });
 }
 
-/* The link is idle. Neither the bad request nor the good Writes behind it may change memory. */
+/*
+ * The link is idle. Neither the bad request nor the good Writes behind it may change
+ * memory. Over SCTP those could arrive first, so there are none.
+ */
 const struct refusal *start_refusal(struct end *end)
 {
 	const struct refusal *refusal = &refusals[below(ARRAY_SIZE(refusals))];
@@ -65,7 +68,7 @@ const struct refusal *start_refusal(struct end *end)
 	end->link->frozen = true;
 	end->safe_until = end->posted;
 	post_spoilt(end, refusal);
-	for (u32 followers = below(4); followers--;)
+	for (u32 followers = end->link->sctp ? 0 : below(4); followers--;)
 		post_spoilt(end, &good_write);
 	return refusal;
 }

@@ -108,12 +108,11 @@ static void drain(struct world *world)
 		must_equal(nth_end(world, n)->completed, nth_end(world, n)->posted);
 }
 
-/* Returns the number of FPDUs that it took. */
-static u64 run_seed(u64 seed)
+/* Adds to the hosts' @counters. */
+static void run_seed(u64 seed, u64 *counters)
 {
 	struct world *world;
 	struct end *victim;
-	u64 fpdus = 0;
 
 	snprintf(seed_note, sizeof(seed_note), "To repeat this run: engine-model-test 1 %llu\n",
 		 seed);
@@ -132,9 +131,9 @@ static u64 run_seed(u64 seed)
 	drain(world);
 
 	for (u32 s = 0; s < 2; s++)
-		fpdus += world->sides[s].host->counters[WEFT_COUNT_RX_FPDUS];
+		for (u32 i = 0; i < WEFT_RNIC_COUNTERS; i++)
+			counters[i] += world->sides[s].host->counters[i];
 	world_destroy(world);
-	return fpdus;
 }
 
 static void name_the_seed(int signal_number)
@@ -146,11 +145,12 @@ int main(int argc, char **argv)
 {
 	u64 runs = argc > 1 ? strtoull(argv[1], NULL, 0) : DEFAULT_RUNS;
 	u64 first = argc > 2 ? strtoull(argv[2], NULL, 0) : 1;
-	u64 fpdus = 0;
+	u64 counters[WEFT_RNIC_COUNTERS] = {};
 
 	signal(SIGABRT, name_the_seed);
 	for (u64 seed = first; seed < first + runs; seed++)
-		fpdus += run_seed(seed);
-	printf("%llu runs, with %llu FPDUs, agree with the model\n", runs, fpdus);
-	return !fpdus;
+		run_seed(seed, counters);
+	printf("%llu runs, with %llu segments and %llu placed early, agree with the model\n", runs,
+	       counters[WEFT_COUNT_RX_FPDUS], counters[WEFT_COUNT_RX_OUT_OF_ORDER]);
+	return runs >= DEFAULT_RUNS && !counters[WEFT_COUNT_RX_OUT_OF_ORDER];
 }

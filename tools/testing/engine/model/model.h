@@ -2,7 +2,8 @@
 /*
  * Two engines, joined by two connections, against a model in which each request
  * takes effect at the moment it is posted. The two agree as long as the consumer
- * fences wherever RFC 5040 section 5.5 allows a request to overtake a Read.
+ * fences wherever RFC 5040 section 5.5 allows a request to overtake a Read, and over
+ * SCTP lets no two placements under different keys meet.
  */
 #ifndef WEFT_MODEL_H
 #define WEFT_MODEL_H
@@ -58,6 +59,7 @@ struct pending {
 	u32 length;
 	struct range remote;		/* that a Read or an atomic has yet to read */
 	struct range sink;		/* that it has yet to write */
+	u32 sink_stag;
 	struct key *key;		/* that its completion makes usable, or else free */
 	u8 fault;			/* the status that it deserves */
 };
@@ -86,6 +88,13 @@ struct receives {
 	} slots[DEPTH];
 };
 
+/* The last Write to an octet. */
+struct writer {
+	u32 stag;
+	u32 until;			/* the index after it */
+};
+
+/* Holds FPDUs, or over SCTP a row of chunks. */
 struct pipe {
 	struct codec codec;
 	bool blocked;			/* the sender has more for it */
@@ -114,6 +123,7 @@ struct end {
 	struct host_qp *qp;
 	struct area local;		/* the sources and sinks of its requests */
 	struct area exposed;		/* the targets of the peer's */
+	struct writer writers[AREA_LEN]; /* of the peer's exposed area */
 	struct key keys[KEYS];		/* over the exposed area */
 	struct key sink_key;		/* over the local one */
 	struct receives own;
@@ -134,6 +144,7 @@ struct end {
 
 struct link {
 	struct end ends[2];
+	bool sctp;
 	bool crc;
 	bool doomed;
 	bool frozen;			/* it takes no more random requests */
@@ -188,6 +199,11 @@ void end_check_idle(const struct end *end);
 /* pipe.c */
 bool end_take_turn(struct end *end);
 bool end_take_input(struct end *end);
+
+/* chunks.c */
+void check_chunks(const struct end *end, const struct weng_burst *burst, u16 first_ssn);
+void close_session(struct end *end);
+void offer_any_chunk(struct end *end, struct pipe *pipe);
 
 /* endings.c */
 struct refusal;

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* What TCP does to a stream: it takes bursts of any size, pushes back, delays and cuts. */
+/* What a network does to a stream: it takes bursts of any size, pushes back, delays and cuts. */
 #include "model.h"
 
 #define MAX_ROOM	0x10000
@@ -39,22 +39,28 @@ static void send_burst(struct end *end)
 {
 	bool stopped = weng_qp_stopped(&end->qp->core);
 	struct pipe *pipe = &end->out;
+	u16 first_ssn = end->link->sctp ? end->qp->session->next_out : 0;
 	struct weng_burst burst = {};
 
 	if (!end->mss || one_in(200))
 		end->mss = any_mss();
 	burst.mss = end->mss;
-	burst.room = WENG_LAST_FPDU_MAX + any_size(MAX_ROOM - WENG_LAST_FPDU_MAX);
+	burst.room = WENG_LAST_FPDU_MAX + any_size(MAX_ROOM - 2 * WENG_LAST_FPDU_MAX);
 	burst.buffer = malloc(burst.room);
 	must(burst.buffer);
 	host_transmit(end->qp, &burst);
-	check_burst(pipe, &burst);
+	if (end->link->sctp)
+		check_chunks(end, &burst, first_ssn);
+	else
+		check_burst(pipe, &burst);
 	memcpy(pipe->data + pipe->len, burst.buffer, burst.length);
 	free(burst.buffer);
 
 	pipe->len += burst.length;
 	pipe->blocked = burst.more;
 	pipe->closed = stopped || burst.finished;
+	if (pipe->closed && end->link->sctp)
+		close_session(end);
 	pipe->reset |= stopped && end->qp->core.abortive;
 }
 
@@ -91,18 +97,25 @@ static void offer_piece(struct end *end, struct pipe *pipe)
 
 bool end_take_input(struct end *end)
 {
+	struct weng_session *session = end->qp->session;
 	struct pipe *pipe = &end->peer->out;
 
-	if (pipe->ended || (weng_qp_held(&end->qp->core) && !pipe->reset))
+	if (pipe->ended || (!session && weng_qp_held(&end->qp->core) && !pipe->reset))
 		return false;
 	if (pipe->at < pipe->len && !pipe->reset) {
-		offer_piece(end, pipe);
+		if (session)
+			offer_any_chunk(end, pipe);
+		else
+			offer_piece(end, pipe);
 		return true;
 	}
 	if (!pipe->closed)
 		return false;
 	pipe->ended = true;
-	weng_qp_stream_ended(&end->qp->core, !pipe->reset);
+	if (session)
+		weng_session_lose(session);
+	else
+		weng_qp_stream_ended(&end->qp->core, !pipe->reset);
 	weng_qp_notify(&end->qp->core);
 	return true;
 }

@@ -144,10 +144,27 @@ static bool draft_send(struct draft *draft)
 	return true;
 }
 
+/* Returns false if the Write could land beside an earlier one under another key. */
+static bool note_writer(struct draft *draft, struct range to)
+{
+	struct end *end = draft->end;
+	struct writer *first = end->writers + to.offset, *beyond = first + to.length;
+
+	for (const struct writer *writer = first; writer < beyond; writer++)
+		if (writer->stag && writer->stag != draft->request.stag &&
+		    (s32)(end->arrived - writer->until) < 0)
+			return false;
+	for (struct writer *writer = first; writer < beyond; writer++)
+		*writer = (struct writer) { draft->request.stag, end->posted + 1 };
+	return true;
+}
+
 static bool draft_write(struct draft *draft)
 {
 	struct range to = add_target(draft, false);
 
+	if (draft->end->link->sctp && !note_writer(draft, to))
+		return false;
 	draft->request.opcode = one_in(4) ? WEFT_OP_WRITE_IMMEDIATE : WEFT_OP_WRITE;
 	draft->request.immediate = one_in(8) ? 0 : get_random_u32();
 	add_payload(draft, to.length);
@@ -271,6 +288,19 @@ static bool draft_key_change(struct draft *draft)
 	return true;
 }
 
+/* The same for sinks, where a fence is all that it takes. */
+static void fence_other_keys(struct draft *draft)
+{
+	const struct end *end = draft->end;
+	struct pending *pending = &draft->pending;
+
+	pending->sink_stag = draft->sges[0].stag;
+	for (u32 i = end->completed; i != end->posted; i++)
+		if (overlap(end->pending[i % DEPTH].sink, pending->sink) &&
+		    end->pending[i % DEPTH].sink_stag != pending->sink_stag)
+			draft->request.flags |= WEFT_SEND_FENCE;
+}
+
 void post_any_request(struct end *end)
 {
 	static bool (*const drafters[])(struct draft *draft) = {
@@ -289,8 +319,11 @@ void post_any_request(struct end *end)
 	draft.request.flags |= below(2) * WEFT_SEND_SOLICITED;
 	draft.request.flags |= one_in(16) * WEFT_SEND_FENCE;
 	drafter = drafters[below(ARRAY_SIZE(drafters))];
-	if (drafter(&draft))
-		post(end, &draft.request, draft.pending);
+	if (!drafter(&draft))
+		return;
+	if (end->link->sctp)
+		fence_other_keys(&draft);
+	post(end, &draft.request, draft.pending);
 }
 
 /* Each receive has room for any Send, in pieces with gaps between them. */

@@ -110,13 +110,15 @@ static void link_connect(struct link *link)
 	u8 rtr = 1 << below(4) >> 1;
 	/* A Send RTR is known by its place at the stream's start. */
 	u32 position = rtr == WEFT_RTR_SEND ? 0 : -4 * below(20000), msn = -below(40);
+	u16 ssn = -below(2000);
 	struct weft_mpa_terms terms[2] = { {}, { .flags = WEFT_MPA_RESPONDER } };
 
-	link->crc = !one_in(4);
+	link->sctp = one_in(2);
+	link->crc = !link->sctp && !one_in(4);
 	for (u32 i = 0; i < 2; i++) {
 		struct codec *codec = &link->ends[i].out.codec;
 
-		*codec = (struct codec) { position, one_in(2), link->crc };
+		*codec = (struct codec) { position, !link->sctp && one_in(2), link->crc };
 		terms[i].flags |= link->crc * WEFT_MPA_CRC | codec->markers * WEFT_MPA_TX_MARKERS;
 		terms[!i].flags |= codec->markers * WEFT_MPA_RX_MARKERS;
 		terms[i].rtr = rtr;
@@ -126,10 +128,12 @@ static void link_connect(struct link *link)
 	for (u32 i = 0; i < 2; i++) {
 		host_warp_stream(link->ends[i].qp, position, msn);
 		must_equal(weng_qp_attach(&link->ends[i].qp->core, &terms[i]), 0);
+		if (link->sctp)
+			host_open_session(link->ends[i].qp, &terms[i], ssn);
 		link->ends[i].qp->woken = true;
 	}
-	/* In client-server mode, it is the initiator's consumer that must speak first. */
-	if (!rtr)
+	/* In MPA's client-server mode, it is the initiator's consumer that must speak first. */
+	if (!rtr && !link->sctp)
 		post_empty_write(&link->ends[0], 0);
 }
 

@@ -9,21 +9,22 @@
 
 #include "internal.h"
 
-/* Further Writes wait for their turn with their payload. */
+/* Further tagged segments wait for their turn with their payload. */
 #define WENG_EARLY_RUNS		64
 
 /* What is left of a segment once its payload is in place. */
 struct weng_placed {
 	struct ddp_header header;
 	u16 length;			/* of the whole segment */
-	u32 read;			/* which of the requester's a Response was taken for */
+	u32 requests;			/* the requester's head at the time */
 };
 
 /* Memory that consecutive segments have written. Runs do not overlap. */
 struct weng_run {
-	u64 to;
+	u64 addr;
 	u64 end;
 	u32 stag;
+	u32 requests;			/* the requester's head when it began */
 	u16 last;			/* the number of its last segment */
 };
 

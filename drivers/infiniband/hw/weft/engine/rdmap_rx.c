@@ -1,7 +1,7 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
 /* RDMAP, inbound: gives each segment its meaning, and delivers whole messages. */
 #include "coverage.h"
-#include "internal.h"
+#include "ddp_rx.h"
 
 /* How long a Send may hold the stream while it waits for a receive. */
 #define RECEIVE_WAIT_MS		5000
@@ -31,8 +31,7 @@ static void receive_write(struct weng_qp *qp, struct weng_segment *seg)
 		rx->write_len = 0;
 	rx->write_len += seg->payload_len;
 	rx->in_write = !weng_segment_is_last(seg);
-	weng_ddp_place_tagged(qp, seg, be64_to_cpu(seg->headers.ddp.tagged.to),
-			      WEFT_ACCESS_REMOTE_WRITE);
+	weng_ddp_place_tagged(qp, seg, ddp_to(seg), WEFT_ACCESS_REMOTE_WRITE);
 }
 
 static void blame_awaited(struct weng_qp *qp, const struct weng_awaited *request,
@@ -90,7 +89,7 @@ static noinline void receive_read_response(struct weng_qp *qp, struct weng_segme
 		refuse_response(qp, seg, WEFT_TERM_OPCODE);
 		return;
 	}
-	offset = be64_to_cpu(seg->headers.ddp.tagged.to) - weng_sink_to(read);
+	offset = ddp_to(seg) - weng_sink_to(read);
 	fault = account_read_response(qp, read, seg, offset);
 	if (unlikely(fault)) {
 		refuse_response(qp, seg, fault);
@@ -148,12 +147,11 @@ void weng_rdmap_continued(struct weng_qp *qp, const struct weng_segment *seg, u3
 	}
 }
 
-static void receive_atomic_response(struct weng_qp *qp, const struct weng_segment *seg)
+static void receive_atomic_response(struct weng_qp *qp, struct weng_segment *seg)
 {
 	const struct rdmap_atomic_response *response = &seg->headers.body.atomic_response;
 	const struct weng_awaited *atomic = weng_oldest_awaited(qp);
 	u64 original = be64_to_cpu(response->original);
-	struct weng_span from = { (u8 *)&original, WENG_NO_HOLE };
 	struct weng_access access;
 
 	if (!atomic || !weng_op_is_atomic(atomic->opcode) ||
@@ -164,7 +162,8 @@ static void receive_atomic_response(struct weng_qp *qp, const struct weng_segmen
 
 	access = weng_sink_access(qp, atomic);
 	access.length = sizeof(original);
-	if (weng_mem_place(qp, &access, &from))
+	seg->payload = (struct weng_span) { (u8 *)&original, WENG_NO_HOLE };
+	if (ddp_place(qp, &access, seg))
 		weng_sq_fail(qp, atomic->sq_index, WEFT_WC_LOCAL_PROTECTION);
 	else
 		response_complete(qp);

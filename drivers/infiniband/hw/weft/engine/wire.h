@@ -127,4 +127,9 @@ static inline enum rdmap_opcode rdmap_opcode(const struct ddp_header *header)
 	return header->rdmap_control & RDMAP_OPCODE_MASK;
 }
 
+static inline bool rdmap_is_send(enum rdmap_opcode opcode)
+{
+	return opcode >= RDMAP_SEND && opcode <= RDMAP_SEND_SE_INVALIDATE;
+}
+
 #endif

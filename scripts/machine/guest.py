@@ -28,12 +28,15 @@ KERNEL_REPORT = re.compile(
     r"|unregister_netdevice: waiting|Out of memory:|.*: page allocation failure)"
 )
 WARNING_BLOCK = re.compile(r"-+\[ cut here.*?end trace", re.DOTALL)
-# iw_cm does not free its copy of a request's private data if the listener goes before
-# the request is handled. No driver is ever given that pointer.
-IW_CM_LEAK = re.compile(
-    r"^unreferenced object .*\n(?: .*\n)*?"
-    r" +kmemdup\S+\n +cm_event_handler\S+ \[iw_cm\]\n(?: .*\n)*",
-    re.MULTILINE,
+# No driver is ever given a pointer to either of these.
+CORE_LEAKS = (
+    # iw_cm's copy of a request's private data, if the listener goes before it is handled.
+    r" +kmemdup\S+\n +cm_event_handler\S+ \[iw_cm\]\n",
+    # The nodes above one that ib_uverbs could not allocate for a device's table of methods.
+    r" +radix_tree_insert\S+\n +uapi_\S+ \[ib_uverbs\]\n",
+)
+CORE_LEAK = re.compile(
+    rf"^unreferenced object .*\n(?: .*\n)*?(?:{'|'.join(CORE_LEAKS)})(?: .*\n)*", re.MULTILINE
 )
 
 
@@ -221,7 +224,7 @@ class Guest:
         """Returns the log from just before its first warning, and any leaks."""
         log = self.read("dmesg") or self.read("console")
         lines = WARNING_BLOCK.sub(unless_a_consumers_overlap, log).splitlines(keepends=True)
-        leaks = IW_CM_LEAK.sub("", self.read("leaks"))
+        leaks = CORE_LEAK.sub("", self.read("leaks"))
         for number, line in enumerate(lines):
             if KERNEL_REPORT.search(line):
                 return "".join(lines[max(number - 20, 0) : number + 400]) + leaks

@@ -44,15 +44,12 @@ static int new_socket(void)
 	return fd;
 }
 
-/* As weft's do, chunks fill a packet and are unordered. */
+/* As weft's do, chunks fill a packet. They are ordered, since they carry no offset. */
 static void choose_chunks(int fd)
 {
-	struct sctp_sndinfo unordered = { .snd_flags = SCTP_UNORDERED };
 	struct sctp_status status = {};
 	socklen_t len = sizeof(status);
 
-	check(setsockopt(fd, IPPROTO_SCTP, SCTP_DEFAULT_SNDINFO, &unordered, sizeof(unordered)),
-	      "setsockopt");
 	check(getsockopt(fd, IPPROTO_SCTP, SCTP_STATUS, &status, &len), "getsockopt");
 	piece_bytes = status.sstat_fragmentation_point;
 }

@@ -72,6 +72,10 @@ def main(folder: Path) -> None:
                 link.set("mpa/markers", markers)
             for traffic in (each_operation, bulk):
                 record(*links, traffic, folder / f"{traffic.__name__}-{markers}.pcap")
+        for link in links:
+            rig.wait_for(lambda link=link: not link.sh("rdma resource show cm_id"))
+            link.set("transport", "sctp")
+        record(*links, each_operation, folder / "sctp.pcap")
 
 
 if __name__ == "__main__":

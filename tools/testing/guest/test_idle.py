@@ -11,7 +11,7 @@ import pytest
 
 from stage import MAX_READS
 
-pytestmark = pytest.mark.builtin_only
+pytestmark = [pytest.mark.builtin_only, pytest.mark.stock_only]
 
 TRACING = Path("/sys/kernel/tracing")
 PAIRS = 10

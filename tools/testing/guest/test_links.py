@@ -99,6 +99,7 @@ def test_link_local_address(pair):
     ],
     ids=["name-taken", "interface-taken", "no-interface", "not-ethernet"],
 )
+@pytest.mark.stock_only
 def test_refused_link_leaves_the_other_working(link, cleanup, arguments, complaint):
     rig.sh("ip link add spare type dummy; ip link add monitor type nlmon")
     cleanup.callback(rig.sh, "ip link delete spare; ip link delete monitor")

@@ -93,6 +93,7 @@ def regions(link, pd):
 
 
 @pytest.mark.parametrize("take", [completion_queue, shared_receive_queue, queue_pair, regions])
+@pytest.mark.stock_only
 def test_the_process_is_charged_for(link, pd, cgroup, take):
     def charged():
         return statistic(cgroup / "memory.stat", "kernel")
@@ -104,6 +105,7 @@ def test_the_process_is_charged_for(link, pd, cgroup, take):
     rig.wait_for(lambda: charged() < MIB, what="the refund")
 
 
+@pytest.mark.stock_only
 def test_a_ring_beyond_the_cgroups_limit_is_refused(link, consumer, pd, cgroup):
     (cgroup / "memory.max").write_text(str(32 * MIB))
     with refused(errno.ENOMEM):
@@ -113,6 +115,7 @@ def test_a_ring_beyond_the_cgroups_limit_is_refused(link, consumer, pd, cgroup):
     deliver(*(end.qp for end in consumer.pair(link.address)))
 
 
+@pytest.mark.stock_only
 def test_the_rdma_cgroup_limits_objects(link, consumer, pd, cgroup, cleanup):
     # The kernel keeps a pointer to a cgroup that is removed with a limit and without objects.
     cleanup.callback((cgroup / "rdma.max").write_text, f"{link.name} hca_object=max")

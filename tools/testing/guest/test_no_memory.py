@@ -23,11 +23,12 @@ from verbs_abi import Cm
 pytestmark = [pytest.mark.kernels("debug"), pytest.mark.debug_only, pytest.mark.tidy]
 
 NETLINK_RDMA = 20
+KINDS = ("failslab", "fail_page_alloc")
 
 
 @pytest.fixture(autouse=True)
 def quiet_failures():
-    for kind in ("failslab", "fail_page_alloc"):
+    for kind in KINDS:
         for name, value in (("ignore-gfp-wait", "N"), ("verbose", "0")):
             Path("/sys/kernel/debug", kind, name).write_text(value)
 
@@ -118,6 +119,14 @@ def test_each_allocation_may_fail(link, step):
         check_traffic(*consumer.pair(link.address))
 
 
+@pytest.mark.timeout(200)
+@pytest.mark.builtin_only
+@pytest.mark.parametrize("step", [listening, connecting, accepting, sending])
+def test_each_allocation_may_fail_over_sctp(link, step):
+    link.set("transport", "sctp")
+    test_each_allocation_may_fail(link, step)
+
+
 def ask_for_link(sock, link):
     """What "rdma link add" sends, so that the kernel does the work in this thread."""
     new_link, request_and_ack = 5 << 10 | 3, 5
@@ -134,11 +143,13 @@ def uverbs_spared(link):
     """uverbs_alloc_api() leaks a node of its radix tree if the next one cannot be had."""
     module = re.search(r"^ib_uverbs (\d+) .* (0x\w+)", Path("/proc/modules").read_text(), re.M)
     size, start = int(module[1]), int(module[2], 16)
-    folder = Path("/sys/kernel/debug/failslab")
-    (folder / "reject-start").write_text(hex(start))
-    (folder / "reject-end").write_text(hex(start + size))
+    folders = [Path("/sys/kernel/debug", kind) for kind in KINDS]
+    for folder in folders:
+        (folder / "reject-start").write_text(hex(start))
+        (folder / "reject-end").write_text(hex(start + size))
     yield
-    (folder / "reject-end").write_text("0")
+    for folder in folders:
+        (folder / "reject-end").write_text("0")
 
 
 @pytest.mark.timeout(200)

@@ -8,7 +8,7 @@ from pathlib import Path
 
 TOP = Path(__file__).resolve().parents[3]
 DRIVER = TOP / "drivers/infiniband/hw/weft"
-TABLES = {"MPA": 19, "V2": 12, "DDP": 15, "RDMAP": 19, "EXT": 12, "SEC": 8, "PEER": 12}
+TABLES = {"MPA": 19, "V2": 12, "DDP": 15, "RDMAP": 19, "EXT": 12, "SEC": 8, "SCTP": 12, "PEER": 12}
 
 
 def documented():

@@ -151,3 +151,33 @@ def test_segments_begin_with_an_fpdu(captures, markers):
     assert len(sender.segments) > BULK_COUNT * BULK_SIZE / 1460
     aligned = sum(segment.start in starts for segment in sender.segments)
     assert aligned >= 0.99 * len(sender.segments)
+
+
+def sctp_fields(path, *names):
+    """Returns the values of each field, over all packets and chunks in their order."""
+    command = ["tshark", "-r", path, "-Y", "sctp", "-T", "pdml"]
+    tree = ElementTree.fromstring(subprocess.run(command, check=True, capture_output=True).stdout)
+    assert not any(item.get("name") == "_ws.malformed" for item in tree.iter())
+    return [[item for item in tree.iter() if item.get("name") == name] for name in names]
+
+
+@pytest.mark.rows("SCTP-1", "SCTP-3")
+def test_tshark_reads_a_session_over_sctp(captures):
+    indications, ppids, unordered, payloads = sctp_fields(
+        captures / "sctp.pcap", "sctp.adaptation_layer_indication", "sctp.data_payload_proto_id",
+        "sctp.data_u_bit", "data.data")
+    assert [int(item.get("value"), 16) for item in indications] == [1, 1]
+    assert {item.get("value") for item in unordered} == {"1"}
+
+    controls, octets = set(), Counter()
+    for ppid, payload in zip(ppids, payloads, strict=True):
+        chunk = bytes.fromhex(payload.get("value"))
+        if "DDP Stream Session Control" in ppid.get("showname"):
+            controls.add(chunk[:4].hex())
+        else:
+            assert "DDP Segment Chunk" in ppid.get("showname")
+            segment = rdmap.Segment.decode(chunk[2:])
+            octets[segment.opcode] += len(segment.payload)
+    assert controls == {"00000005", "00000006"}
+    for opcode in (Opcode.SEND, Opcode.WRITE, Opcode.READ_RESPONSE):
+        assert octets[opcode] >= sum(SIZES)

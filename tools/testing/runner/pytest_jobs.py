@@ -41,6 +41,7 @@ UNFIT = {
     "debug_only": FULL - {"debug", "debug-pci"},
     "builtin_only": FULL - set(KERNELS),
     "function_only": set(KERNELS),
+    "maps_much": {"6.12-iommu"},
 }
 
 

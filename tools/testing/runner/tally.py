@@ -9,6 +9,9 @@ from typing import Literal
 
 Outcome = Literal["passed", "failed", "skipped"]
 LABELS = {"passed": "ok", "failed": "FAIL", "skipped": "skip"}
+LONG_LOG = 100
+FAILURES_RECALLED = 3
+LINES_RECALLED = 40
 
 
 @dataclass
@@ -18,6 +21,10 @@ class Result:
     detail: str = ""  # why it failed or was skipped
     seconds: float = 0
     figures: str = ""  # what it measured
+
+
+def quoted(detail: str) -> str:
+    return textwrap.indent(detail.rstrip(), "     | ", lambda _: True)
 
 
 class Tally:
@@ -32,7 +39,7 @@ class Tally:
         if result.figures:
             line += f"\n     {result.figures}"
         if result.outcome != "passed" and result.detail:
-            line += "\n" + textwrap.indent(result.detail.rstrip(), "     | ", lambda _: True)
+            line += "\n" + quoted(result.detail)
         with self._lock:
             self._results.append(result)
             print(line, flush=True)
@@ -41,9 +48,12 @@ class Tally:
         """Prints the summary. Returns whether something passed and nothing failed."""
         counts = Counter(result.outcome for result in self._results)
         print()
-        for result in self._results:
-            if result.outcome == "failed":
-                print("failed:", result.name)
+        failures = [result for result in self._results if result.outcome == "failed"]
+        for number, result in enumerate(failures):
+            print("failed:", result.name)
+            # The end of a long log may be all that anyone sees of it.
+            if number < FAILURES_RECALLED and len(self._results) > LONG_LOG:
+                print(quoted("\n".join(result.detail.splitlines()[-LINES_RECALLED:])))
         if not self._results:
             print("No test has such a name.")
         skipped = f", {counts['skipped']} skipped" if counts["skipped"] else ""

@@ -68,7 +68,8 @@ static void steal(struct ibv_sge stolen)
 		IBV_WR_RDMA_WRITE, IBV_WR_RDMA_READ, IBV_WR_ATOMIC_FETCH_AND_ADD,
 	};
 
-	for (size_t at = 0; at < RING_OFFSETS; at += 4 * KIB)
+	/* At offset 0 is its own doorbell, if the RNIC has any. */
+	for (size_t at = 4 * KIB; at < RING_OFFSETS; at += 4 * KIB)
 		for (size_t size = 4 * KIB; size <= 16 * KIB; size += 4 * KIB)
 			expect(mmap(NULL, size, PROT_READ, MAP_SHARED, context->cmd_fd, at) ==
 			       MAP_FAILED);

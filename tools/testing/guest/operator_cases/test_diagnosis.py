@@ -129,6 +129,7 @@ def test_resource_show_describes_a_connection_and_its_end(own_stage):
     local, peer = connection.peer.sock.getpeername(), connection.peer.sock.getsockname()
     agreed = queues | {
         "local": f"{local[0]}:{local[1]}", "peer": f"{peer[0]}:{peer[1]}", "role": "responder",
+        "transport": "tcp",
         "mpa-revision": 2, "crc": 1, "tx-markers": 1, "rx-markers": 0, "rtr": "read",
         "ird": 8, "ord": 3,
     }

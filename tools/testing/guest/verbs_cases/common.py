@@ -14,6 +14,7 @@ from verbs_abi import Status
 # For what is slow and cannot depend on the kernel.
 one_kernel = pytest.mark.kernels("6.12")
 stock_kernels = pytest.mark.kernels("6.12", "7.3")
+maps_much = pytest.mark.maps_much
 # For what is too slow for every run. Documentation/verbs.rst says how to run it.
 by_hand = [pytest.mark.kernels(), pytest.mark.not_repeated]
 

@@ -6,7 +6,7 @@ from pathlib import Path
 import pytest
 
 import kverbs
-from verbs_cases.common import one_kernel
+from verbs_cases.common import maps_much, one_kernel
 
 KERNEL_CASES = (
     "inline", "write_immediate", "atomics", "send_invalidate", "read_invalidate",
@@ -38,7 +38,7 @@ def test_kernel_stream(link, test):
 
 
 @one_kernel
-@pytest.mark.parametrize("kind", ["pds", "cqs", "srqs"])
+@pytest.mark.parametrize("kind", ["pds", pytest.param("cqs", marks=maps_much), "srqs"])
 def test_most_objects(link, kind):
     before = link.counters()["limit_refusals"]
     kverbs.run(f"count_{kind}", link)

@@ -11,7 +11,7 @@ import pytest
 import rig
 from verbs import Cq, Owner, Srq
 from verbs_abi import Flag, QpState
-from verbs_cases.common import by_hand, deliver, huge_pages, one_kernel, refused, stall
+from verbs_cases.common import by_hand, deliver, huge_pages, maps_much, one_kernel, refused, stall
 
 MAX_INLINE = 256  # No query reports it.
 MTU_1024 = 3
@@ -140,8 +140,8 @@ def test_most_reads_in_flight_and_one_more_waits(link, connect, reported):
 
 @one_kernel
 @pytest.mark.timeout(300)
-@pytest.mark.parametrize("case", ["queue_depth", "srq_depth", "cq_depth", "window_count",
-                                  "qp_count"])
+@pytest.mark.parametrize("case", ["queue_depth", "srq_depth", "window_count", "qp_count",
+                                  pytest.param("cq_depth", marks=maps_much)])
 def test_largest_queues_and_counts(link, program, case):
     before = link.counters()["limit_refusals"]
     program(case, 300)
@@ -149,6 +149,7 @@ def test_largest_queues_and_counts(link, program, case):
 
 
 @one_kernel
+@maps_much
 def test_processes_rings_take_at_most_half_of_the_memory(link, connect, reported, kernel_log):
     context = connect()[0].context
     memory = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGESIZE")
@@ -164,7 +165,7 @@ def test_processes_rings_take_at_most_half_of_the_memory(link, connect, reported
 
 @pytest.mark.timeout(900)
 @pytest.mark.parametrize("case", [
-    pytest.param("region_size", marks=one_kernel),
+    pytest.param("region_size", marks=[one_kernel, maps_much]),
     pytest.param("largest_write", marks=one_kernel),
     pytest.param("largest_send", marks=by_hand, id="by_hand_send"),
     pytest.param("largest_read", marks=by_hand, id="by_hand_read"),

@@ -238,6 +238,7 @@ struct weft_association *weft_association_create(struct weft_link *link, struct 
 	assoc->sock = sock;
 	assoc->listener = listener;
 	assoc->idle_since = jiffies;
+	assoc->input_kept_until = jiffies;
 	INIT_WORK(&assoc->work, association_work);
 	timer_setup(&assoc->timer, association_timer, 0);
 	kref_init(&assoc->kref);

@@ -5,10 +5,11 @@
 /* One turn of an association, after which its senders and the others get theirs. */
 #define CHUNKS_PER_TURN		256
 #define OCTETS_PER_TURN		SZ_1M
-/* The buffer grows as a chunk needs, and is not kept between turns. */
+/* The buffer grows as a chunk needs, and is given back when the chunks have stopped. */
 #define INPUT_MIN		SZ_2K
 #define INPUT_MAX		SZ_64K
 #define INPUT_GROWTH		8
+#define INPUT_KEPT		HZ
 /* Per association (RFC 5043 section 6.4). */
 #define MAX_UNDECIDED		128
 
@@ -169,12 +170,25 @@ static int input_take_turn(struct weft_association *assoc)
 
 		if (err)
 			return err;
+		assoc->input_kept_until = jiffies + INPUT_KEPT;
 		octets += assoc->input->length;
 		assoc->input->length = 0;
 		assoc->input_whole = false;
 		assoc->input_too_long = false;
 	}
 	return 0;
+}
+
+static void input_give_back(struct weft_association *assoc)
+{
+	if (!assoc->input || assoc->input->length)
+		return;
+	if (time_before(jiffies, assoc->input_kept_until)) {
+		weft_association_kick_at(assoc, assoc->input_kept_until);
+		return;
+	}
+	kvfree(assoc->input);
+	assoc->input = NULL;
 }
 
 /* Returns true if it has taken all that there is, or ever will be. */
@@ -184,10 +198,7 @@ bool weft_association_read(struct weft_association *assoc)
 
 	lockdep_assert_held(&assoc->mutex);
 	err = input_take_turn(assoc);
-	if (assoc->input && !assoc->input->length) {
-		kvfree(assoc->input);
-		assoc->input = NULL;
-	}
+	input_give_back(assoc);
 
 	switch (err) {
 	case 0:

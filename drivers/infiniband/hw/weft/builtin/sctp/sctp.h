@@ -55,6 +55,7 @@ struct weft_association {
 
 	struct weng_chunk *input;	/* a chunk that is being read, or offered */
 	u32 input_size;
+	unsigned long input_kept_until;
 	u16 input_stream;
 	bool input_whole;
 	bool input_too_long;

@@ -15,6 +15,7 @@ HOLD_BACK_REFUSALS = f"""
     add table inet perftest
     add chain inet perftest out {{ type filter hook output priority 0; }}
     add rule inet perftest out tcp sport {PERFTEST_PORT} tcp flags rst tcp sequence 0 drop
+    add rule inet perftest out sctp sport {PERFTEST_PORT} sctp chunk abort exists drop
 """
 
 

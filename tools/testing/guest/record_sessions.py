@@ -72,8 +72,8 @@ def main(folder: Path) -> None:
                 link.set("mpa/markers", markers)
             for traffic in (each_operation, bulk):
                 record(*links, traffic, folder / f"{traffic.__name__}-{markers}.pcap")
+        rig.wait_for(lambda: not any(link.sh("rdma resource show cm_id") for link in links))
         for link in links:
-            rig.wait_for(lambda link=link: not link.sh("rdma resource show cm_id"))
             link.set("transport", "sctp")
         record(*links, each_operation, folder / "sctp.pcap")
 

@@ -38,7 +38,9 @@ def tcp_listener(link):
 
 
 def listening_ports():
-    return {int(port) for port in re.findall(r":(\d+) ", rig.sh("ss -Hltn"))}
+    """It starts no program, which would keep the CPU from iwpmd while it is polled."""
+    tables = "".join(Path("/proc/net", name).read_text() for name in ("tcp", "tcp6"))
+    return {int(port, 16) for port in re.findall(r":(\w{4}) \w+:0000 0A ", tables)}
 
 
 def wait_for_advice(log):

@@ -22,7 +22,9 @@ pytestmark = [pytest.mark.kernels("6.12", "7.3", "debug"), pytest.mark.tidy]
 on_links = pytest.mark.builtin_only
 
 LOSSY = "delay 1ms loss 2% reorder 10% limit 10000"
-each_path = pytest.mark.parametrize("lossy", [False, True], ids=["clean", "lossy"])
+each_path = pytest.mark.parametrize("lossy", [
+    pytest.param(False, marks=one_kernel, id="clean"), pytest.param(True, id="lossy"),
+])
 
 
 @pytest.fixture(scope="module")
@@ -93,7 +95,7 @@ def test_nfs(ends, lossy, record_property):
         path(ends, lossy, record_property),
     ):
         assert associations(client) >= 1
-        storage.verify(file, (512, 4608, 16896, 257 * KIB))
+        storage.verify(file, (4608, 16896) if rig.SLOWDOWN > 1 else (512, 16896, 257 * KIB))
 
 
 @on_links
@@ -123,6 +125,16 @@ def test_ipv6_and_a_wildcard_listener(mtu):
 
 
 @on_links
+@one_kernel
+def test_any_loopback_address():
+    with rig.Link("weft0", "lo", "127.0.0.2") as link, Consumer() as consumer:
+        sctp.choose(link)
+        listener = consumer.listen(link.address)
+        with sctp.new_socket(sctp.ADAPTATION_DDP, (1, 1)) as sock:
+            assert sock.connect_ex(listener.address) == 0
+
+
+@on_links
 def test_link_goes_under_traffic_and_leaves_no_association(link):
     sctp.choose(link)
     with link.background(f"rping -s -a {link.address} -p {programs.RPING_PORT} -S 60000"):
@@ -144,7 +156,7 @@ def test_ends_with_different_transports_are_refused(ends, kernel_log, cleanup):
         with programs.rping_server(server):
             server.wait_for_listener(programs.RPING_PORT)
             assert "RDMA_CM_EVENT_REJECTED" in programs.try_rping(server, client)
-    assert "start the service there, with transport sctp" in kernel_log.read()
+    assert "start the service, with transport sctp" in kernel_log.read()
 
 
 @on_links

@@ -5,7 +5,7 @@ import errno
 import socket
 import struct
 import time
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 
 import pytest
 
@@ -57,7 +57,9 @@ def test_adaptation_is_indicated(stage, role):
 @pytest.mark.parametrize("adaptation", [0, 2], ids=["none", "another"])
 def test_caller_without_the_adaptation_is_aborted(stage, adaptation, kernel_log):
     stage.adaptation, errors = adaptation, stage.watch("startup_errors")
-    assert stage.dial().association.end() == "ABORT"
+    # The abort can be so quick that it fails the connect.
+    with suppress(ConnectionResetError):
+        assert stage.dial().association.end() == "ABORT"
     assert errors() == 1 and not stage.listener.has_event()
     assert "it has no DDP adaptation" in kernel_log.read()
 
@@ -180,10 +182,25 @@ def test_wildcard_listener_offers_one_address_and_follows_the_interface(stage):
 
 
 @once
-def test_association_without_a_session_is_shut_down(stage):
-    start = time.monotonic()
-    assert stage.dial().association.end() == "SHUTDOWN"
-    assert time.monotonic() - start > 9
+def test_association_without_a_connection_is_shut_down(stage):
+    """Initiates that no consumer accepts do not keep it open."""
+    association, start = stage.dial().association, time.monotonic()
+    for stream in range(8):
+        refused = Session(association, stream)
+        refused.send_control(Code.INITIATE, bytes(300))
+        assert refused.end() == "FIN"
+        time.sleep(max(start + stream + 1 - time.monotonic(), 0))
+    assert association.end() == "SHUTDOWN"
+    assert 9 < time.monotonic() - start < 17
+
+
+@pytest.mark.kernels("6.12", "7.3")
+@pytest.mark.parametrize(("role", "kind"), [
+    ("initiator", "cookie-echo"), ("responder", "cookie-ack"), ("responder", "data"),
+])
+def test_set_up_gets_over_a_lost_packet(stage, role, kind):
+    with dropping_output(stage.link, f"sctp chunk {kind} exists numgen inc mod 1000 0"):
+        stage.connect(role).check_traffic()
 
 
 # Chunks
@@ -425,16 +442,17 @@ def test_initiates_beyond_the_limit_get_a_terminate(stage):
     assert [peer.end() for peer in peers[MAX_UNDECIDED:]] == ["FIN", "FIN"]
     assert overflows() == 2 and not any(association.inbox.values())
     stage.take_request(peers[0]).complete_accept()
-    stage.listener.close()
-    assert peers[MAX_UNDECIDED - 1].end() == "FIN"
+    again = Session(association, MAX_UNDECIDED)
+    again.send_startup(mpa.request())
+    assert again.silent() and overflows() == 2
 
 
 @contextmanager
-def dropping_output(link):
-    link.sh(["nft", """
+def dropping_output(link, which="meta l4proto sctp"):
+    link.sh(["nft", f"""
         add table inet mute
-        add chain inet mute out { type filter hook output priority 0; }
-        add rule inet mute out meta l4proto sctp drop
+        add chain inet mute out {{ type filter hook output priority 0; }}
+        add rule inet mute out {which} drop
     """])
     try:
         yield
@@ -497,6 +515,27 @@ def test_peer_may_use_a_stream_again(stage, answered):
         old.peer.send(rdmap.send(b"stray"))
     stage.beside(old.peer, 0).check_traffic()
     old.check_ended(0)
+
+
+@rows("SCTP-9")
+def test_stream_may_be_used_again_while_its_last_send_waits(stage):
+    old = stage.connect()
+    old.peer.send(rdmap.send(b"last"))
+    old.peer.fin()
+    stage.beside(old.peer, 0).check_traffic()
+    sink = old.post_receive(4)
+    old.qp.recv_cq.succeed()
+    assert sink.data == b"last"
+    old.check_ended(0)
+
+
+@rows("SCTP-5")
+@pytest.mark.parametrize(("count", "gap"), [(200, 0), (1, 100)], ids=["many", "far"])
+def test_little_may_wait_for_an_accept(stage, count, gap):
+    peer = stage.incoming(mpa.request()).peer
+    peer.next_out += gap
+    peer.send(*[rdmap.write(1, 0)] * count)
+    assert peer.end() == "FIN"
 
 
 @rows("SCTP-12")

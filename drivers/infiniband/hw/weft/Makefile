@@ -26,5 +26,6 @@ weft-features := $(call weft-has,DMAH,ib_dmah,rdma/ib_verbs.h) \
 		 $(call weft-has,RESIZE_USER_CQ,resize_user_cq,rdma/ib_verbs.h) \
 		 $(call weft-has,CORE_PORT_EVENTS,report_port_event,rdma/ib_verbs.h) \
 		 $(call weft-has,UMEM_GET_VA,ib_umem_get_va,rdma/ib_umem.h) \
+		 $(call weft-has,COOKIE_KEY,cookie_auth_key,net/sctp/structs.h) \
 		 $(call weft-has,WQ_PERCPU,WQ_PERCPU,linux/workqueue.h)
 ccflags-y += $(weft-features)

@@ -29,6 +29,10 @@
 #define WQ_PERCPU		0
 #endif
 
+#ifndef WEFT_HAS_COOKIE_KEY
+#define cookie_auth_key		secret_key
+#endif
+
 #ifndef ib_alloc_device_with_net
 #define ib_alloc_device_with_net(type, member, net) ((void)(net), ib_alloc_device(type, member))
 #endif

@@ -161,7 +161,7 @@ static const char *sctp_explain(const struct weft_conn *conn, int err)
 	if (err == -EPROTO)
 		return "the peer's SCTP endpoint has no DDP adaptation; is it an RDMA service?";
 	if (err == -ECONNREFUSED)
-		return "nothing listens on that SCTP port; start the service there, with transport sctp";
+		return "nothing listens on that SCTP port; start the service, with transport sctp";
 	return "SCTP could not connect; check the route, and that the firewall passes SCTP";
 }
 

@@ -82,11 +82,15 @@ void weng_env_wake_after(struct weng_qp *qp, u32 delay_ms)
 static void runner_detach(struct weft_runner *runner)
 {
 	struct weft_stream *stream = runner->stream;
+	unsigned int noio;
 
 	lockdep_assert_held(&runner->mutex);
+	if (!stream)
+		return;
 	runner->stream = NULL;
-	if (stream)
-		stream->transport->detach(stream);
+	noio = memalloc_noio_save();
+	stream->transport->detach(stream);
+	memalloc_noio_restore(noio);
 }
 
 static void runner_pump(struct weft_runner *runner, struct weft_stream *stream)

@@ -38,6 +38,7 @@ struct weng_session {
 	u32 cost;			/* of those, in octets of memory */
 	struct weng_early *early;
 	bool stalled;			/* the next chunk has come, and waits too */
+	bool terminate_waits;		/* among those */
 	bool lost;			/* nothing more will come */
 	bool ended;			/* nothing more will be delivered */
 	bool in_order;			/* it ended with the peer's Terminate */

@@ -7,15 +7,17 @@
  * The memory for chunks that wait. A sender keeps all that follows a lost chunk
  * until that is acknowledged, so an honest one stays within its send buffer.
  */
-#define MAX_COST		(4 << 20)
+#define MAX_COST		(4 * 1024 * 1024)
 /* No consumer has agreed to the session yet. */
-#define MAX_COST_UNACCEPTED	(16 << 10)
+#define MAX_COST_UNACCEPTED	(16 * 1024)
 /* From here on, a session that waits for its consumer has the host stop reading. */
-#define FULL_COST		(1 << 20)
+#define FULL_COST		(1024 * 1024)
 /* A record, and its share of the index. */
 #define RECORD_COST		128
 /* Twice the gap that Linux's SCTP takes chunks beyond. */
 #define MAX_MISSING		8192
+/* So that a stranger cannot have a node of the index for each chunk. */
+#define MAX_MISSING_UNACCEPTED	64
 
 #define OUT_OF_SEQUENCE		"it sent a chunk that may not come at that point"
 
@@ -233,6 +235,11 @@ static int record_keep_whole(struct weng_session *session, struct record *record
 	return 0;
 }
 
+static bool is_unaccepted(const struct weng_session *session)
+{
+	return session->responder && !session->qp;
+}
+
 /* The record comes first, so that nothing is placed that could not be remembered. */
 static int session_keep(struct weng_session *session, const struct weng_chunk *chunk, u16 ssn)
 {
@@ -251,7 +258,8 @@ static int session_keep(struct weng_session *session, const struct weng_chunk *c
 	}
 
 	session->stalled |= ssn == session->next_in;
-	if (session->cost > (session->responder && !session->qp ? MAX_COST_UNACCEPTED : MAX_COST))
+	session->terminate_waits |= control_code(chunk) == WEFT_SESSION_TERMINATE;
+	if (session->cost > (is_unaccepted(session) ? MAX_COST_UNACCEPTED : MAX_COST))
 		return session_fail(session, "too much of what it sent had to wait for its turn");
 	return 0;
 }
@@ -259,11 +267,12 @@ static int session_keep(struct weng_session *session, const struct weng_chunk *c
 /* Nothing may overtake an Initiate. */
 static bool ssn_is_plausible(struct weng_session *session, u16 ssn)
 {
+	u32 missing = is_unaccepted(session) ? MAX_MISSING_UNACCEPTED : MAX_MISSING;
 	u16 ahead = ssn - session->next_in;
 
 	if (session->responder && !session->opening)
 		return !ahead;
-	return ahead <= min_t(u32, session->nr_waiting + MAX_MISSING, WENG_MAX_IN_FLIGHT) &&
+	return ahead <= min_t(u32, session->nr_waiting + missing, WENG_MAX_IN_FLIGHT) &&
 	       !(session->nr_waiting && xa_load(&session->waiting, ssn));
 }
 

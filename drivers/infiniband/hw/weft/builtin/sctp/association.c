@@ -8,7 +8,7 @@
 
 /* Per link. The oldest one goes, so that silent peers cannot lock others out. */
 #define MAX_STRANGERS		1024
-/* How long a peer's association stays open without a session. */
+/* How long a peer's association stays open without a connection. */
 #define IDLE_TIMEOUT		(WEFT_STARTUP_TIMEOUT_S * HZ)
 /* How much longer any may take to deliver the rest and shut down. */
 #define LINGER_TIMEOUT		(10 * HZ)
@@ -80,6 +80,12 @@ static void association_enlist(struct weft_association *assoc)
 	association_evict(list_first_entry(&link->strangers, typeof(*assoc), stranger_node));
 }
 
+/* For a new one, and whenever a connection leaves. Ours is of no use after its first. */
+void weft_association_start_idling(struct weft_association *assoc)
+{
+	assoc->deadline = jiffies + (assoc->listener ? IDLE_TIMEOUT : 0);
+}
+
 /* A consumer has taken one of its sessions. */
 void weft_association_prove(struct weft_association *assoc)
 {
@@ -147,22 +153,20 @@ static void association_take_input(struct weft_association *assoc)
 /* For one that has no owned session. Returns true once there is nothing left to wait for. */
 static bool association_wind_down(struct weft_association *assoc)
 {
-	unsigned long shutdown_at = assoc->idle_since + (assoc->listener ? IDLE_TIMEOUT : 0);
-	unsigned long abort_at = shutdown_at + LINGER_TIMEOUT;
-
-	if (!assoc->ready || !assoc->survey.alive || assoc->error ||
-	    time_after_eq(jiffies, abort_at))
+	if (!assoc->ready || !assoc->survey.alive || assoc->error)
 		return true;
 
-	if (time_before(jiffies, shutdown_at)) {
-		weft_association_kick_at(assoc, shutdown_at);
-		return false;
+	if (time_after_eq(jiffies, assoc->deadline)) {
+		if (assoc->closing)
+			return true;
+		assoc->closing = true;
+		assoc->deadline = jiffies + LINGER_TIMEOUT;
 	}
-	if (!assoc->shut_down && list_empty(&assoc->senders)) {
+	if (assoc->closing && !assoc->shut_down && list_empty(&assoc->senders)) {
 		assoc->shut_down = true;
 		kernel_sock_shutdown(assoc->sock, SHUT_WR);
 	}
-	weft_association_kick_at(assoc, abort_at);
+	weft_association_kick_at(assoc, assoc->deadline);
 	return false;
 }
 
@@ -237,7 +241,7 @@ struct weft_association *weft_association_create(struct weft_link *link, struct 
 	assoc->link = link;
 	assoc->sock = sock;
 	assoc->listener = listener;
-	assoc->idle_since = jiffies;
+	weft_association_start_idling(assoc);
 	assoc->input_kept_until = jiffies;
 	INIT_WORK(&assoc->work, association_work);
 	timer_setup(&assoc->timer, association_timer, 0);

@@ -3,7 +3,7 @@
 #include "sctp.h"
 
 /* One turn of an association, after which its senders and the others get theirs. */
-#define CHUNKS_PER_TURN		256
+#define READS_PER_TURN		256
 #define OCTETS_PER_TURN		SZ_1M
 /* The buffer grows as a chunk needs, and is given back when the chunks have stopped. */
 #define INPUT_MIN		SZ_2K
@@ -66,7 +66,8 @@ void weft_session_follow_up(struct weft_session *session)
 /* The peer need not answer our Terminate before it uses the stream again. */
 static bool session_is_over(const struct weft_session *session)
 {
-	return session->core.ended || (session->finished && !session->terminate_due);
+	return session->core.ended || session->core.terminate_waits ||
+	       (session->finished && !session->terminate_due);
 }
 
 static void session_supersede(struct weft_session *session)
@@ -89,7 +90,8 @@ static struct weft_session *session_for(struct weft_association *assoc, u16 stre
 		return session;
 	if (session)
 		session_supersede(session);
-	if ((!initiates && test_bit(stream, assoc->spent)) || weft_association_is_mute(assoc))
+	if ((!initiates && test_bit(stream, assoc->spent)) || assoc->closing ||
+	    weft_association_is_mute(assoc))
 		return NULL;
 	return weft_session_create(assoc, stream) ?: ERR_PTR(-ENOMEM);
 }
@@ -144,37 +146,49 @@ static int input_make_room(struct weft_association *assoc)
 	return 0;
 }
 
-static int input_fill(struct weft_association *assoc)
+/* Reads on in the chunk under way, and returns how much. */
+static int input_read(struct weft_association *assoc)
 {
-	while (!assoc->input_whole) {
-		int len = input_room(assoc) ? 0 : input_make_room(assoc);
-		struct weng_chunk *chunk = assoc->input;
+	int len = input_room(assoc) ? 0 : input_make_room(assoc);
+	struct weng_chunk *chunk = assoc->input;
 
-		if (!len)
-			len = weft_sctp_receive(assoc->sock, chunk->data + chunk->length,
-						input_room(assoc), &assoc->input_stream,
-						&chunk->ppid, &assoc->input_whole);
-		if (len < 0)
-			return len;
+	if (!len)
+		len = weft_sctp_receive(assoc->sock, chunk->data + chunk->length, input_room(assoc),
+					&assoc->input_stream, &chunk->ppid, &assoc->input_whole);
+	if (len > 0)
 		chunk->length += len;
-	}
+	return len;
+}
+
+static int input_finish_chunk(struct weft_association *assoc)
+{
+	int err = input_offer(assoc);
+
+	if (err)
+		return err;
+	assoc->input->length = 0;
+	assoc->input_whole = false;
+	assoc->input_too_long = false;
+	assoc->input_kept_until = jiffies + INPUT_KEPT;
 	return 0;
 }
 
-/* Returns 0 if the turn is over with more to read. */
+/* Returns 0 if the turn is over with more to read. That can be in mid-chunk. */
 static int input_take_turn(struct weft_association *assoc)
 {
-	for (u32 chunks = 0, octets = 0; chunks < CHUNKS_PER_TURN && octets < OCTETS_PER_TURN;
-	     chunks++) {
-		int err = assoc->full ? -EBUSY : input_fill(assoc) ?: input_offer(assoc);
+	for (u32 reads = 0, octets = 0; reads < READS_PER_TURN && octets < OCTETS_PER_TURN;
+	     reads++) {
+		int len, err;
 
+		if (assoc->full)
+			return -EBUSY;
+		len = assoc->input_whole ? 0 : input_read(assoc);
+		if (len < 0)
+			return len;
+		err = assoc->input_whole ? input_finish_chunk(assoc) : 0;
 		if (err)
 			return err;
-		assoc->input_kept_until = jiffies + INPUT_KEPT;
-		octets += assoc->input->length;
-		assoc->input->length = 0;
-		assoc->input_whole = false;
-		assoc->input_too_long = false;
+		octets += len;
 	}
 	return 0;
 }

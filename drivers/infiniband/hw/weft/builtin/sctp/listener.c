@@ -108,18 +108,15 @@ static int port_want(struct sctp_port *port, const struct weft_address *address,
 	return 0;
 }
 
-/* The same for one of the interface's addresses, if it is among those asked for. */
+/* The same for one of the interface's addresses, if the wildcard covers its family. */
 static int port_offer(struct sctp_port *port, u8 version, const void *ip, size_t len)
 {
 	const struct weft_address *asked = &port->open.local;
 	struct weft_address address = { .version = version, .port = asked->port };
-	bool any = !memchr_inv(asked->ip, 0, sizeof(asked->ip));
 	bool both = asked->version == 6 && !(port->open.flags & WEFT_OPEN_V6_ONLY);
 
 	memcpy(address.ip, ip, len);
-	if (any ? version != asked->version && !both : memcmp(&address, asked, sizeof(address)))
-		return 0;
-	return port_want(port, &address, GFP_ATOMIC);
+	return version == asked->version || both ? port_want(port, &address, GFP_ATOMIC) : 0;
 }
 
 static int port_offer_all(struct sctp_port *port, const struct net_device *netdev)
@@ -147,16 +144,18 @@ static int port_offer_all(struct sctp_port *port, const struct net_device *netde
 /* Opens and closes doors to match the addresses. Returns the first failure. */
 static int port_refresh(struct sctp_port *port)
 {
+	const struct net_device *netdev = port->base.link->dev.netdev;
+	const struct weft_address *asked = &port->open.local;
 	struct door *door, *next;
-	int err;
+	int err = 0;
 
 	lockdep_assert_held(&port->mutex);
 	list_for_each_entry(door, &port->doors, node)
 		door->seen = false;
-	if (weft_address_is_for_all_devices(&port->open.local))
-		err = port_offer_all(port, port->base.link->dev.netdev);
-	else
-		err = port_want(port, &port->open.local, GFP_KERNEL);
+	if (!memchr_inv(asked->ip, 0, sizeof(asked->ip)))
+		err = port_offer_all(port, netdev);
+	else if (netdev->flags & IFF_LOOPBACK || !weft_address_is_for_all_devices(asked))
+		err = port_want(port, asked, GFP_KERNEL);
 	if (err)
 		return err;
 
@@ -180,7 +179,7 @@ static int door_accept(struct door *door)
 	for (u32 i = 0; i < ACCEPTS_PER_TURN; i++) {
 		struct weft_association *assoc;
 		struct socket *sock;
-		int err = kernel_accept(door->sock, &sock, O_NONBLOCK);
+		int err = weft_sctp_take_caller(door->sock, &sock);
 
 		if (err)
 			return err;
@@ -341,13 +340,14 @@ static int addresses_changed(const struct net_device *netdev)
 {
 	struct sctp_port *port;
 
-	guard(spinlock_bh)(&ports_lock);
+	spin_lock_bh(&ports_lock);
 	list_for_each_entry(port, &all_ports, node) {
 		if (port->base.link->dev.netdev == netdev) {
 			atomic_set(&port->stale, 1);
 			port_kick(port);
 		}
 	}
+	spin_unlock_bh(&ports_lock);
 	return NOTIFY_DONE;
 }
 

@@ -45,13 +45,14 @@ struct weft_association {
 	bool ready;			/* it is established, and the peer runs DDP */
 	bool proven;			/* a consumer has used it */
 	bool lost;			/* its sessions have been told */
+	bool closing;			/* it takes no new session */
 	bool shut_down;
 	int error;
 	struct xarray sessions;		/* by stream */
 	DECLARE_BITMAP(spent, WEFT_SCTP_STREAMS); /* the streams that have had one */
 	u32 nr_owned;
 	u32 nr_undecided;
-	unsigned long idle_since;	/* when the last owner went */
+	unsigned long deadline;		/* without owners: to begin closing, and then to end */
 
 	struct weng_chunk *input;	/* a chunk that is being read, or offered */
 	u32 input_size;
@@ -125,6 +126,7 @@ static inline bool weft_association_is_mute(const struct weft_association *assoc
 int weft_sctp_probe(struct weft_link *link);
 struct socket *weft_sctp_bind(struct weft_link *link, const struct weft_cmd_open *open,
 			      bool listener);
+int weft_sctp_take_caller(struct socket *listener, struct socket **sock);
 void weft_sctp_survey(struct socket *sock, struct weft_sctp_survey *survey);
 bool weft_sctp_has_room(const struct socket *sock);
 bool weft_sctp_may_hold(const struct socket *sock, u64 octets_since);
@@ -144,6 +146,7 @@ struct weft_association *weft_association_create(struct weft_link *link, struct 
 						 u32 listener);
 void weft_association_lock(struct weft_association *assoc);
 void weft_association_unlock(struct weft_association *assoc);
+void weft_association_start_idling(struct weft_association *assoc);
 void weft_association_prove(struct weft_association *assoc);
 void weft_association_complain(struct weft_association *assoc, enum weft_driver_counter counter,
 			       const char *what);

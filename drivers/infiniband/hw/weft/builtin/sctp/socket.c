@@ -91,6 +91,25 @@ struct socket *weft_sctp_bind(struct weft_link *link, const struct weft_cmd_open
 	return sock;
 }
 
+/*
+ * If our COOKIE-ACK is lost, the cookie comes again, and now to the accepted socket.
+ * Linux 7.3 checks it there under a new key, and so never answers.
+ */
+int weft_sctp_take_caller(struct socket *listener, struct socket **sock)
+{
+	int err = kernel_accept(listener, sock, O_NONBLOCK);
+	struct sctp_endpoint *ep;
+
+	if (err)
+		return err;
+	lock_sock((*sock)->sk);
+	ep = sctp_sk((*sock)->sk)->ep;
+	memcpy(&ep->cookie_auth_key, &sctp_sk(listener->sk)->ep->cookie_auth_key,
+	       sizeof(ep->cookie_auth_key));
+	release_sock((*sock)->sk);
+	return 0;
+}
+
 /* SCTP's getsockopt() answers only into a process's memory. */
 void weft_sctp_survey(struct socket *sock, struct weft_sctp_survey *survey)
 {

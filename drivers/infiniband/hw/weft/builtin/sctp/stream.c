@@ -65,8 +65,7 @@ void weft_session_disown(struct weft_session *session, bool terminate)
 	weng_session_detach(&session->core);
 	if (assoc->full == session)
 		assoc->full = NULL;
-	if (session->owned && !--assoc->nr_owned)
-		assoc->idle_since = jiffies;
+	assoc->nr_owned -= session->owned;
 	session->owned = false;
 	weft_association_kick(assoc);
 	weft_session_finish(session, terminate);
@@ -225,6 +224,7 @@ static void stream_detach(struct weft_stream *base)
 	struct weft_association *assoc = to_session(base)->assoc;
 
 	weft_association_lock(assoc);
+	weft_association_start_idling(assoc);
 	weft_session_take_last_words(to_session(base));
 	weft_session_disown(to_session(base), true);
 	weft_association_unlock(assoc);

@@ -106,7 +106,11 @@ def sending(consumer, address, injection):
 
 
 @pytest.mark.timeout(200)
-@pytest.mark.parametrize("step", [listening, creating, connecting, accepting, sending])
+@pytest.mark.parametrize("step", [
+    listening, creating, connecting, accepting,
+    # A post to a function makes no system call.
+    pytest.param(sending, marks=pytest.mark.builtin_only),
+])
 def test_each_allocation_may_fail(link, step):
     for nth in itertools.count(1):
         injection = Injection(nth)
@@ -121,7 +125,9 @@ def test_each_allocation_may_fail(link, step):
 
 @pytest.mark.timeout(200)
 @pytest.mark.builtin_only
-@pytest.mark.parametrize("step", [listening, connecting, accepting, sending])
+@pytest.mark.parametrize("step", [
+    listening, accepting, sending, pytest.param(connecting, marks=pytest.mark.kernels()),
+])
 def test_each_allocation_may_fail_over_sctp(link, step):
     link.set("transport", "sctp")
     test_each_allocation_may_fail(link, step)

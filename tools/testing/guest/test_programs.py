@@ -72,6 +72,8 @@ def test_rdma_server_and_client(ends):
     assert "end 0" in programs.converse(server, "rdma_server -p 7471", 7471, client, call)
 
 
+# Its two ends first meet over TCP, which a function's interface does not carry.
+@pytest.mark.builtin_only
 @pytest.mark.parametrize("endpoint", ["msg", "rdm"])
 def test_fi_pingpong(ends, endpoint):
     server, client = ends

@@ -2,6 +2,7 @@
 """DDP over SCTP against the scripted peer: associations, chunks and sessions."""
 
 import errno
+import resource
 import socket
 import struct
 import time
@@ -25,6 +26,7 @@ rows = pytest.mark.rows
 once = pytest.mark.kernels("6.12")
 
 MAX_UNDECIDED = 128
+MAX_STRANGERS = 1024
 # The IP header, SCTP's and a DATA chunk's.
 OVERHEAD = 20 + 12 + 16
 
@@ -192,6 +194,24 @@ def test_association_without_a_connection_is_shut_down(stage):
         time.sleep(max(start + stream + 1 - time.monotonic(), 0))
     assert association.end() == "SHUTDOWN"
     assert 9 < time.monotonic() - start < 17
+
+
+@once
+def test_oldest_silent_association_makes_room(stage):
+    stage.callback(resource.setrlimit, resource.RLIMIT_NOFILE,
+                   resource.getrlimit(resource.RLIMIT_NOFILE))
+    resource.setrlimit(resource.RLIMIT_NOFILE, (4096, 4096))
+    proven, overflows = stage.connect(), stage.watch("startup_overflows")
+    start = time.monotonic()
+    oldest = stage.dial()
+    for _ in range(MAX_STRANGERS):
+        stage.dial()
+    # On a slow host, the first ones have been shut down for idling by now.
+    if time.monotonic() - start > 9:
+        pytest.skip("the host is too slow to reach the limit")
+    assert oldest.association.end() == "ABORT" and overflows() >= 1
+    proven.check_traffic()
+    stage.connect().check_traffic()
 
 
 @pytest.mark.kernels("6.12", "7.3")

@@ -167,6 +167,7 @@ class Link:
     address: str
     ns: str | None = None
     driver: str = "weft"  # or siw, siw-crc, siw-gso, siw-gso-crc
+    transport: str = "tcp"  # that it gets whenever it is added
 
     def __enter__(self) -> "Link":
         self.add()
@@ -185,6 +186,8 @@ class Link:
         if kind == "siw":
             load_siw(variant or "stock")
         sh(["rdma", "link", "add", self.name, "type", kind, "netdev", self.netdev], self.ns)
+        if self.transport != "tcp":
+            self.set("transport", self.transport)
 
     def delete(self) -> None:
         sh(["rdma", "link", "delete", self.name], self.ns)

@@ -228,4 +228,5 @@ class SctpStage(Stage):
 
 def choose(*links: rig.Link) -> None:
     for link in links:
+        link.transport = "sctp"
         link.set("transport", "sctp")

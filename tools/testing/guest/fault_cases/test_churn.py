@@ -12,6 +12,7 @@ import pytest
 
 import faults
 import rig
+import sctp
 
 CYCLES = rig.scale(60, 10_000)
 CYCLES_PER_FAULT = rig.scale(8, 50)
@@ -107,7 +108,10 @@ class Churn(ExitStack):
 
 @pytest.mark.soak
 @pytest.mark.timeout(rig.scale(150, 2700))
-def test_connections_come_and_go_under_faults(pair, record_property):
+@pytest.mark.parametrize("transport", ["tcp", "sctp"])
+def test_connections_come_and_go_under_faults(pair, transport, record_property):
+    if transport == "sctp":
+        sctp.choose(*pair)
     struck = Counter()
     with Churn(pair) as churn:
         churn.start()

@@ -16,17 +16,24 @@ from programs import RPING_PORT, rping_server, try_rping
 
 pytestmark = pytest.mark.builtin_only
 
+PSELECT6 = "270"
+
 
 @pytest.fixture
 def iwpmd(link, cleanup):
     # iw_cm fills in its request only after sending it, and crashes if the answer is quicker.
-    # So the daemon shares one CPU with its callers, and does not preempt them.
+    # So the daemon shares one CPU with its callers, which are real-time and so keep it.
     cleanup.callback(os.sched_setaffinity, 0, os.sched_getaffinity(0))
     os.sched_setaffinity(0, {0})
+    cleanup.callback(os.sched_setscheduler, 0, os.SCHED_OTHER, os.sched_param(0))
+    os.sched_setscheduler(0, os.SCHED_FIFO, os.sched_param(1))
     # It serves the initial namespace only. The option keeps it in the foreground.
-    with rig.background(["chrt", "--idle", "0", "iwpmd", "--systemd"]) as daemon:
+    with rig.background(["chrt", "--other", "0", "iwpmd", "--systemd"]) as daemon:
         rdma_socket = re.compile(rf"^\S+ +20 +{daemon.popen.pid} ", re.MULTILINE)
         rig.wait_for(lambda: rdma_socket.search(Path("/proc/net/netlink").read_text()))
+        # Until it has greeted the kernel, that still writes to the daemon before it.
+        call = Path(f"/proc/{daemon.popen.pid}/syscall")
+        rig.wait_for(lambda: call.read_text().split()[0] == PSELECT6, what="iwpmd's main loop")
         yield
 
 

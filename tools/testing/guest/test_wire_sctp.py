@@ -215,6 +215,7 @@ def test_oldest_silent_association_makes_room(stage):
 
 
 @pytest.mark.kernels("6.12", "7.3")
+@pytest.mark.stock_only
 @pytest.mark.parametrize(("role", "kind"), [
     ("initiator", "cookie-echo"), ("responder", "cookie-ack"), ("responder", "data"),
 ])

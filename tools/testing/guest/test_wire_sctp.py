@@ -197,6 +197,7 @@ def test_association_without_a_connection_is_shut_down(stage):
 
 
 @once
+@pytest.mark.stock_only
 def test_oldest_silent_association_makes_room(stage):
     stage.callback(resource.setrlimit, resource.RLIMIT_NOFILE,
                    resource.getrlimit(resource.RLIMIT_NOFILE))

@@ -265,6 +265,7 @@ def test_chunk_that_is_not_ddps_ends_its_session_alone(stage, ppid, flags, lengt
 @rows("SCTP-4")
 @once
 @pytest.mark.stock_only
+@pytest.mark.timeout(300)
 def test_ddp_ssn_wraps_in_both_directions(stage):
     stage.set_mtu(576)
     connection = stage.connect()

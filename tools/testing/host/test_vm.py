@@ -89,13 +89,15 @@ def test_icount_time_is_repeatable():
     assert times[1] < times[0] * 1.01
 
 
-def test_only_iw_cms_own_leak_is_passed_over():
+def test_only_the_cores_own_leaks_are_passed_over():
     def leak(*frames):
         head = "unreferenced object 0xffff88800c8d34a0 (size 16):\n  backtrace (crc dd1d51d9):\n"
         return head + "".join(f"    {frame}\n" for frame in (*frames, "kthread+0x2c5/0x3d0"))
 
     copy = "kmemdup_noprof+0x22/0x50"
     theirs = leak(copy, "cm_event_handler+0x3d9/0x6c0 [iw_cm]", "0xffffffffa01874b1")
+    theirs += leak("radix_tree_insert+0x18c/0x540", "uapi_merge_def+0x812/0x1700 [ib_uverbs]")
     ours = leak(copy, "0xffffffffa01874b1")
-    pattern = runpy.run_path(str(TOP / "scripts/machine/guest.py"))["IW_CM_LEAK"]
+    ours += leak("__kmalloc_noprof+0xca/0x4d0", "uapi_merge_def+0x812/0x1700 [ib_uverbs]")
+    pattern = runpy.run_path(str(TOP / "scripts/machine/guest.py"))["CORE_LEAK"]
     assert pattern.sub("", ours + theirs + ours + theirs) == ours + ours

@@ -46,6 +46,8 @@ static void the_initiator_opens_with_its_rtr(struct kunit *test)
 		     PEER_STAG, PEER_TO);
 	expect_sent(rig, 0, WEFT_WC_SUCCESS);
 	rig_wait(rig, 1000);
+	if (rtr->kind == WEFT_RTR_WRITE)
+		expect_octets(rig, WRITE_RTR);
 	expect_running(rig);
 }
 
@@ -77,17 +79,23 @@ static void the_responder_waits_for_a_whole_rtr(struct kunit *test)
 }
 
 /* Rows: MPA-8, PEER-12 */
-static void a_lone_write_rtr_is_repeated_once(struct kunit *test)
+static void an_unanswered_write_rtr_is_repeated(struct kunit *test)
 {
 	struct rig *rig = connect_with_rtr(test, RIG_MARKERS, WEFT_RTR_WRITE);
 
 	expect_ulpdu(rig, 0, HEX_WRITE, 1, 0ULL);
-	rig->qp->woken = true;
-	rig_wait(rig, 99);
-	expect_silence(rig);
-	rig_wait(rig, 1);
-	expect_octets(rig, WRITE_RTR);
-	rig_wait(rig, 1000);
+	/* The peer can overlook this too. */
+	rig_do(rig, WEFT_OP_WRITE, 0, 4);
+	expect_ulpdu(rig, 4, HEX_WRITE, PEER_STAG, PEER_TO);
+	expect_sent(rig, 0, WEFT_WC_SUCCESS);
+	for (u32 delay_ms = 100; delay_ms <= 1600; delay_ms *= 4) {
+		rig->qp->woken = true;
+		rig_wait(rig, delay_ms - 1);
+		expect_silence(rig);
+		rig_wait(rig, 1);
+		expect_octets(rig, WRITE_RTR);
+	}
+	rig_wait(rig, 100000);
 	expect_running(rig);
 
 	rig_reset(rig);
@@ -300,7 +308,7 @@ static void destruction_reports_nothing(struct kunit *test)
 static struct kunit_case cases[] = {
 	KUNIT_CASE_PARAM(the_initiator_opens_with_its_rtr, rtrs_gen_params),
 	KUNIT_CASE_PARAM(the_responder_waits_for_a_whole_rtr, rtrs_gen_params),
-	KUNIT_CASE(a_lone_write_rtr_is_repeated_once),
+	KUNIT_CASE(an_unanswered_write_rtr_is_repeated),
 	KUNIT_CASE(a_bad_first_fpdu_draws_no_terminate),
 	KUNIT_CASE(a_failed_start_up_sends_only_its_terminate),
 	KUNIT_CASE(attaches_once_and_within_the_limits),

@@ -79,6 +79,17 @@ def test_rping_in_both_roles(make_pair, driver):
     programs.rping(nic, function)
 
 
+@pytest.mark.kernels("6.12-pci")
+@pytest.mark.stock_only
+def test_siw_hears_a_client_that_outruns_it(make_pair):
+    """Some of these RTRs, and the Sends behind them, come before siw watches its socket."""
+    function, nic = make_pair("weft", "siw")
+    with programs.rping_server(nic):
+        nic.wait_for_listener(programs.RPING_PORT)
+        for _ in range(100):
+            assert "ping data" in programs.try_rping(nic, function)
+
+
 @pytest.mark.kernels()
 @pytest.mark.stock_only
 @pytest.mark.parametrize("driver", ["weft", "siw"])

@@ -125,6 +125,7 @@ def test_most_reads_in_flight_and_one_more_waits(link, connect, reported):
     a, b = connect(reads=most, depth=2 * most)
     source, sink = b.pd.register(os.urandom(100 * most)), a.pd.register(100 * most)
     deliver(a, b)
+    deliver(b, a)  # so that the RTR is not repeated
     before = link.counters()["tx_fpdus"]
     stall(a)
     for offset in range(0, source.size, 100):

@@ -218,7 +218,8 @@ struct weng_tx {
 	bool allowed;			/* a responder must wait for an FPDU */
 	bool finished;			/* the stream is closed for sending */
 	bool responded_last;
-	u64 nudge_at_ms;		/* when to follow up a lone Write RTR, or 0 */
+	u8 nudges;			/* repeats of the Write RTR that were planned */
+	u64 nudge_at_ms;		/* when the next is due, or 0 */
 };
 
 /* See coverage.h. */

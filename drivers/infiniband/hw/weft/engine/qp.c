@@ -3,10 +3,10 @@
 #include "internal.h"
 
 /*
- * siw as responder can miss an RTR that closely follows its Reply, until more
- * octets come. So a Write RTR is repeated if the stream stays silent this long.
+ * siw as responder misses all that closely follows its Reply, until more octets
+ * come. So a Write RTR is repeated, at growing intervals, until the peer speaks.
  */
-#define RTR_NUDGE_MS	100
+static const u16 nudge_delays_ms[] = { 100, 400, 1600 };
 
 static int qp_find_queues(struct weng_qp *qp, const struct weft_cmd_create_qp *cmd)
 {
@@ -225,6 +225,19 @@ void weng_qp_stream_ended(struct weng_qp *qp, bool in_order)
 	weng_qp_unlock(qp);
 }
 
+static void qp_plan_nudge(struct weng_qp *qp)
+{
+	struct weng_tx *tx = &qp->tx;
+	u32 delay_ms;
+
+	tx->nudge_at_ms = 0;
+	if (tx->nudges == ARRAY_SIZE(nudge_delays_ms))
+		return;
+	delay_ms = nudge_delays_ms[tx->nudges++];
+	tx->nudge_at_ms = weng_env_now_ms() + delay_ms;
+	weng_env_wake_after(qp, delay_ms);
+}
+
 static void qp_start(struct weng_qp *qp, const struct weft_mpa_terms *terms)
 {
 	bool responder = terms->flags & WEFT_MPA_RESPONDER;
@@ -244,10 +257,8 @@ static void qp_start(struct weng_qp *qp, const struct weft_mpa_terms *terms)
 		qp->rx.expect_send_rtr = terms->rtr == WEFT_RTR_SEND;
 	} else if (terms->rtr) {
 		weng_rdmap_send_rtr(qp, terms->rtr);
-		if (terms->rtr == WEFT_RTR_WRITE) {
-			qp->tx.nudge_at_ms = weng_env_now_ms() + RTR_NUDGE_MS;
-			weng_env_wake_after(qp, RTR_NUDGE_MS);
-		}
+		if (terms->rtr == WEFT_RTR_WRITE)
+			qp_plan_nudge(qp);
 	}
 }
 
@@ -285,7 +296,7 @@ static void qp_nudge_if_due(struct weng_qp *qp)
 		weng_env_wake_after(qp, qp->tx.nudge_at_ms - now);
 		return;
 	}
-	qp->tx.nudge_at_ms = 0;
+	qp_plan_nudge(qp);
 	if (qp->state == WENG_QP_RUNNING && !qp->tx.message.origin)
 		weng_rdmap_send_rtr(qp, WEFT_RTR_WRITE);
 }

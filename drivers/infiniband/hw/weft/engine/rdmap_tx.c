@@ -181,10 +181,8 @@ static int start_from_sq(struct weng_qp *qp)
 			weng_sq_fail(qp, qp->sq.next, status);
 			break;
 		}
-		if (qp->tx.message.origin) {
-			qp->tx.nudge_at_ms = 0;
+		if (qp->tx.message.origin)
 			break;
-		}
 		weng_sq_issued(qp);
 		if (!--qp->tx.local_budget)
 			return -ENOSPC;

@@ -10,7 +10,6 @@
 #define BURSTS_PER_TURN		4
 #define READS_PER_TURN		2
 #define READ_SIZE		(256 * 1024)
-#define NO_MEMORY_RETRY_MS	10
 
 /* No further edge follows these, so the socket is read until it tells its end. */
 #define ENDING_EVENTS		(EPOLLRDHUP | EPOLLHUP | EPOLLERR | EPOLLPRI)
@@ -93,7 +92,7 @@ static void runner_send(struct runner *runner, struct stream *stream, struct wen
 		return;
 	burst->buffer = burst_buffer();
 	if (!burst->buffer) {
-		weng_env_wake_after(&runner->qp, NO_MEMORY_RETRY_MS);
+		weng_env_wake_after(&runner->qp, WENG_RETRY_MS);
 		return;
 	}
 

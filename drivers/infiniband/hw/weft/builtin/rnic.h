@@ -15,9 +15,6 @@
 #include "../engine/engine.h"
 #include "../weft.h"
 
-/* When memory is short. */
-#define WEFT_RETRY_MS		10
-
 struct weft_rnic_counters {
 	u64 value[WEFT_RNIC_COUNTERS];
 };
@@ -100,9 +97,9 @@ struct weft_transport {
 /* A place to frame a burst in. */
 struct weft_stage {
 	struct weft_staging *owner;
+	struct weft_runner *runner;
+	struct weng_burst *burst;
 	struct page *page;
-	u32 offset;
-	u32 room;
 };
 
 /* Kernel queue pairs, and lingering streams. */
@@ -174,8 +171,9 @@ int weft_runner_attach(struct weft_runner *runner, struct weft_stream *stream,
 /* staging.c */
 void weft_staging_init(void);
 void weft_staging_exit(void);
-bool weft_stage_begin(struct weft_stage *stage, u32 wanted);
-void weft_stage_end(struct weft_stage *stage, u32 used, struct bio_vec *burst);
+bool weft_stage_begin(struct weft_stage *stage, struct weft_runner *runner,
+		      struct weng_burst *burst, u32 wanted);
+void weft_stage_end(struct weft_stage *stage, struct bio_vec *unsent);
 
 /* tcp/ */
 extern const struct weft_transport weft_tcp;

@@ -84,8 +84,12 @@ static struct page *staging_advance(struct weft_staging *staging)
 	return staging->pages[slot];
 }
 
-/* Finds room, @wanted octets if it can. Unless it fails, weft_stage_end() must follow. */
-bool weft_stage_begin(struct weft_stage *stage, u32 wanted)
+/*
+ * Gives @burst a buffer, of @wanted octets if it can, and weft_stage_end() must follow.
+ * If it fails, the runner is woken later.
+ */
+bool weft_stage_begin(struct weft_stage *stage, struct weft_runner *runner,
+		      struct weng_burst *burst, u32 wanted)
 {
 	struct weft_staging *staging = raw_cpu_ptr(&cpu_staging);
 	struct page *page;
@@ -98,28 +102,28 @@ bool weft_stage_begin(struct weft_stage *stage, u32 wanted)
 		page = staging_advance(staging);
 	if (!page) {
 		mutex_unlock(&staging->mutex);
+		weng_env_wake_after(&runner->qp, WENG_RETRY_MS);
 		return false;
 	}
 
-	*stage = (struct weft_stage) {
-		.owner = staging,
-		.page = page,
-		.offset = staging->used,
-		.room = page_size(page) - staging->used,
-	};
+	*stage = (struct weft_stage) { staging, runner, burst, page };
+	burst->buffer = page_address(page) + staging->used;
+	burst->room = page_size(page) - staging->used;
 	return true;
 }
 
-/* If anything was framed, @burst describes it and holds a reference to its page. */
-void weft_stage_end(struct weft_stage *stage, u32 used, struct bio_vec *burst)
+/* If anything was framed, @unsent describes it and holds a reference to its page. */
+void weft_stage_end(struct weft_stage *stage, struct bio_vec *unsent)
 {
 	struct weft_staging *staging = stage->owner;
+	u32 length = stage->burst->length;
 
-	if (used) {
+	if (length) {
 		get_page(stage->page);
-		bvec_set_page(burst, stage->page, used, stage->offset);
-		staging->used = min_t(u32, ALIGN(stage->offset + used, SMP_CACHE_BYTES),
+		bvec_set_page(unsent, stage->page, length, staging->used);
+		staging->used = min_t(u32, ALIGN(staging->used + length, SMP_CACHE_BYTES),
 				      page_size(stage->page));
+		WRITE_ONCE(stage->runner->last_burst_len, length);
 	}
 	mutex_unlock(&staging->mutex);
 }

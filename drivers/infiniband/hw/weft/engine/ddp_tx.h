@@ -107,8 +107,8 @@ static __always_inline int weng_ddp_emit(struct weng_qp *qp, struct weng_span sp
 	return len;
 }
 
-/* Ends a run of calls to weng_ddp_emit(): the source's translation lapses with the batch. */
-static inline void weng_ddp_pause(struct weng_qp *qp, u32 segments, u32 octets)
+/* Accounts for a burst of weng_ddp_emit() calls. The source's translation lapses with it. */
+static inline void weng_ddp_end_burst(struct weng_qp *qp, u32 segments, u32 octets)
 {
 	struct weng_message *message = &qp->tx.message;
 

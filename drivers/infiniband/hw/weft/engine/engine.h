@@ -17,6 +17,9 @@
 /* A stopped queue pair has at most this much left to send: its Terminate. */
 #define WENG_LAST_FPDU_MAX	128
 
+/* How long to wait when memory is short. */
+#define WENG_RETRY_MS		10
+
 struct weng_class {
 	u32 cost;			/* of an octet, in service */
 	u64 service;			/* received so far */

@@ -8,9 +8,6 @@
 /* Adapters refuse STag 0 in an empty message, though nothing is accessed. */
 #define WENG_EMPTY_STAG		1
 
-/* When an atomic allocation has failed. */
-#define WENG_RETRY_MS		10
-
 #define WENG_ACCESS_REMOTE \
 	(WEFT_ACCESS_REMOTE_READ | WEFT_ACCESS_REMOTE_WRITE | WEFT_ACCESS_REMOTE_ATOMIC)
 

@@ -119,7 +119,7 @@ void weng_qp_transmit(struct weng_qp *qp, struct weng_burst *burst)
 		/* Compiled twice, so that the usual stream pays nothing for markers. */
 		u32 fpdus = qp->tx.markers ? mpa_fill(qp, burst, true) : mpa_fill(qp, burst, false);
 
-		weng_ddp_pause(qp, fpdus, burst->length);
+		weng_ddp_end_burst(qp, fpdus, burst->length);
 	}
 	weng_burst_end(qp, burst);
 	weng_qp_unlock(qp);

@@ -187,7 +187,7 @@ static int take_record(struct weng_session *session, const struct record *record
 	return take_segment(session, (const u8 *)&placed->header, placed->length, placed);
 }
 
-/* Delivers what has waited. The host calls this after each weng_qp_service(). */
+/* Delivers what has waited. While the session is stalled, the host calls this on each wake. */
 void weng_session_resume(struct weng_session *session)
 {
 	struct record *record;

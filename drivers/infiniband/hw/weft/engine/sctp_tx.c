@@ -54,7 +54,7 @@ static void session_fill(struct weng_session *session, struct weng_burst *burst)
 		chunks++;
 	} while (space >= CHUNK_OVERHEAD + min(limit, WORTH_A_SEGMENT));
 	burst->more = len;
-	weng_ddp_pause(session->qp, chunks, octets);
+	weng_ddp_end_burst(session->qp, chunks, octets);
 }
 
 /* burst->mss is the most user data that goes in one packet. The buffer is aligned for chunks. */

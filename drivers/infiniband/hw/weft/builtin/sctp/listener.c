@@ -222,7 +222,7 @@ static void port_work(struct work_struct *work)
 			done = false;
 	mutex_unlock(&port->mutex);
 	if (!done)
-		queue_delayed_work(weft_unbound_wq, &port->work, msecs_to_jiffies(WEFT_RETRY_MS));
+		queue_delayed_work(weft_unbound_wq, &port->work, msecs_to_jiffies(WENG_RETRY_MS));
 	memalloc_noio_restore(noio);
 }
 

@@ -150,21 +150,13 @@ void weft_session_send_burst(struct weft_stream *base, struct weng_burst *burst)
 		return;
 	weft_sctp_survey(session->assoc->sock, &path);
 	/* SCTP copies each chunk, so the whole page is mostly free again. */
-	if (!weft_stage_begin(&stage, SZ_64K)) {
-		weng_env_wake_after(&base->runner->qp, WEFT_RETRY_MS);
+	if (!weft_stage_begin(&stage, base->runner, burst, SZ_64K))
 		return;
-	}
-
-	burst->buffer = page_address(stage.page) + stage.offset;
-	burst->room = stage.room;
 	burst->mss = path.mss;
 	weng_session_transmit(&session->core, burst);
-	weft_stage_end(&stage, burst->length, &session->unsent);
-	if (!burst->length)
-		return;
+	weft_stage_end(&stage, &session->unsent);
 
-	WRITE_ONCE(base->runner->last_burst_len, burst->length);
-	if (!session_flush(session))
+	if (burst->length && !session_flush(session))
 		burst->more = false;
 }
 

@@ -107,7 +107,7 @@ static inline void weft_association_kick_at(struct weft_association *assoc, unsi
 
 static inline void weft_association_retry(struct weft_association *assoc)
 {
-	weft_association_kick_at(assoc, jiffies + msecs_to_jiffies(WEFT_RETRY_MS));
+	weft_association_kick_at(assoc, jiffies + msecs_to_jiffies(WENG_RETRY_MS));
 }
 
 /* The worker acts on it. */

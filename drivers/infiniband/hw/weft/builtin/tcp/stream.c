@@ -125,18 +125,12 @@ static void stream_send_burst(struct weft_stream *base, struct weng_burst *burst
 	if (!weft_tcp_send_unsent(stream) || stream->error)
 		return;
 	/* The last burst is the best guess at the size of this one. */
-	if (!weft_stage_begin(&stage, runner->last_burst_len)) {
-		weng_env_wake_after(&runner->qp, WEFT_RETRY_MS);
+	if (!weft_stage_begin(&stage, runner, burst, runner->last_burst_len))
 		return;
-	}
-
-	burst->buffer = page_address(stage.page) + stage.offset;
-	burst->room = min(stage.room, burst_limit(tp));
+	burst->room = min(burst->room, burst_limit(tp));
 	burst->mss = tp->mss_cache;
 	weng_qp_transmit(&runner->qp, burst);
-	weft_stage_end(&stage, burst->length, &stream->unsent);
-	if (burst->length)
-		WRITE_ONCE(runner->last_burst_len, burst->length);
+	weft_stage_end(&stage, &stream->unsent);
 
 	if (!weft_tcp_send_unsent(stream)) {
 		burst->more = false;

@@ -78,6 +78,15 @@ static void the_responder_waits_for_a_whole_rtr(struct kunit *test)
 	expect_message(rig, 1, 0);
 }
 
+static void expect_rtr_after(struct rig *rig, u32 delay_ms)
+{
+	rig->qp->woken = true;
+	rig_wait(rig, delay_ms - 1);
+	expect_silence(rig);
+	rig_wait(rig, 1);
+	expect_octets(rig, WRITE_RTR);
+}
+
 /* Rows: MPA-8, PEER-12 */
 static void an_unanswered_write_rtr_is_repeated(struct kunit *test)
 {
@@ -88,13 +97,8 @@ static void an_unanswered_write_rtr_is_repeated(struct kunit *test)
 	rig_do(rig, WEFT_OP_WRITE, 0, 4);
 	expect_ulpdu(rig, 4, HEX_WRITE, PEER_STAG, PEER_TO);
 	expect_sent(rig, 0, WEFT_WC_SUCCESS);
-	for (u32 delay_ms = 100; delay_ms <= 1600; delay_ms *= 4) {
-		rig->qp->woken = true;
-		rig_wait(rig, delay_ms - 1);
-		expect_silence(rig);
-		rig_wait(rig, 1);
-		expect_octets(rig, WRITE_RTR);
-	}
+	expect_rtr_after(rig, 100);
+	expect_rtr_after(rig, 2900);
 	rig_wait(rig, 100000);
 	expect_running(rig);
 

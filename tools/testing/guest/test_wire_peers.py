@@ -206,9 +206,9 @@ def test_unanswered_write_rtr_is_repeated_behind_the_consumers_send(stage):
     assert c.complete_connect(mpa.reply(rtr=Rtr.WRITE)) == Rtr.WRITE
     c.qp.send()
     # On a slow guest, repeats come before the Send.
-    opcodes = [c.peer.receive().opcode for _ in range(4)]
-    assert sorted(opcodes) == [Opcode.WRITE] * 3 + [Opcode.SEND]
-    assert time.monotonic() - started > 2
+    opcodes = [c.peer.receive().opcode for _ in range(3)]
+    assert sorted(opcodes) == [Opcode.WRITE, Opcode.WRITE, Opcode.SEND]
+    assert time.monotonic() - started > 2.9
     c.qp.send_cq.succeed()
     assert c.peer.silent(0.4) and not c.qp.send_cq.poll()
     c.check_traffic()

@@ -192,18 +192,18 @@ static u16 place_around_runs(struct weng_qp *qp, struct weng_segment *seg, struc
 	return fault;
 }
 
-/* Stands in for weng_mem_place() while segments wait. */
-u16 weng_early_settle(struct weng_qp *qp, const struct weng_access *access,
-		      struct weng_segment *seg)
+/* Stands in for weng_mem_place() while segments wait. By value, to spare its callers a frame. */
+u16 weng_early_settle(struct weng_qp *qp, struct weng_access access, struct weng_segment *seg)
 {
 	const struct weng_placed *placed = qp->rx.early->turn;
-	u16 fault = weng_mem_check(qp, access);
+	u16 fault;
 
+	if (!placed && rdmap_is_send(rdmap_opcode(&seg->headers.ddp)))
+		return weng_mem_place(qp, &access, &seg->payload);
+	fault = weng_mem_check(qp, &access);
 	if (fault)
 		return fault;
 	if (placed)
 		return counts_for(qp, seg, placed->requests) ? 0 : WEFT_TERM_INVALID_STAG;
-	if (rdmap_is_send(rdmap_opcode(&seg->headers.ddp)))
-		return weng_mem_place(qp, access, &seg->payload);
-	return place_around_runs(qp, seg, *access);
+	return place_around_runs(qp, seg, access);
 }

@@ -27,7 +27,7 @@ static __always_inline u16 ddp_place(struct weng_qp *qp, const struct weng_acces
 				     struct weng_segment *seg)
 {
 	if (unlikely(qp->rx.early))
-		return weng_early_settle(qp, access, seg);
+		return weng_early_settle(qp, *access, seg);
 	return weng_mem_place(qp, access, &seg->payload);
 }
 
@@ -76,15 +76,21 @@ struct weng_sequel {
 bool weng_ddp_predict(struct weng_qp *qp, struct weng_sequel *next);
 void weng_ddp_end_prediction(struct weng_qp *qp, u64 next_to);
 
+/* A tagged header's two control octets and its STag. */
+static __always_inline u64 ddp_before_to(const void *header)
+{
+	return get_unaligned_le64(header) << 16;
+}
+
 static inline bool weng_ddp_may_predict(const struct weng_qp *qp)
 {
 	return (qp->rx.segment.headers.ddp.ddp_control & (DDP_TAGGED | DDP_LAST)) == DDP_TAGGED;
 }
 
-/* A tagged header's two control octets and its STag. */
-static __always_inline u64 ddp_before_to(const void *header)
+/* A prediction is wasted if the next segment, with this header, is its message's last. */
+static inline bool weng_ddp_is_worth_predicting(const u8 *next_header)
 {
-	return get_unaligned_le64(header) << 16;
+	return !(((const struct ddp_header *)next_header)->ddp_control & DDP_LAST);
 }
 
 /* Nothing is taken from the header, so the sender gains nothing by changing it later. */

@@ -1,5 +1,5 @@
 // SPDX-License-Identifier: GPL-2.0 OR BSD-2-Clause
-/* DDP, outbound: beginning a message, and finding its payload. */
+/* DDP, outbound: beginning a message, and its trains of segments. */
 #include "ddp_tx.h"
 
 static struct ddp_header *ddp_begin(struct weng_qp *qp, enum weng_origin origin,
@@ -41,32 +41,6 @@ union rdmap_body *weng_ddp_begin_untagged(struct weng_qp *qp, enum weng_origin o
 	header->untagged.queue = cpu_to_be32(queue);
 	header->untagged.msn = cpu_to_be32(++qp->tx.msn[queue]);
 	return &qp->tx.message.headers.body;
-}
-
-/* Checks what is left of the next SGE with payload, and makes its first piece the run. */
-u16 weng_ddp_map_source(struct weng_qp *qp)
-{
-	struct weng_message *message = &qp->tx.message;
-	struct weng_access access = { .pd = qp->pd, .rights = message->access };
-	u16 fault;
-
-	while (message->sge_mapped == le32_to_cpu(message->sge->length)) {
-		message->sge++;
-		message->sge_mapped = 0;
-	}
-	access.addr = le64_to_cpu(message->sge->addr) + message->sge_mapped;
-	access.length = le32_to_cpu(message->sge->length) - message->sge_mapped;
-	access.stag = le32_to_cpu(message->sge->stag);
-
-	fault = weng_mem_check(qp, &access);
-	if (unlikely(fault))
-		return fault;
-	message->run = weng_mem_map(qp, access.addr, &access.length);
-	if (unlikely(!message->run))
-		return WEFT_TERM_BOUNDS;
-	message->run_len = access.length;
-	message->sge_mapped += access.length;
-	return 0;
 }
 
 /*

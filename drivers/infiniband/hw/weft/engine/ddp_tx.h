@@ -11,7 +11,31 @@
 /* Bounds the time that a burst spends on requests that take no room in it. */
 #define LOCAL_REQUESTS_PER_BURST 256
 
-u16 weng_ddp_map_source(struct weng_qp *qp);
+/* Checks what is left of the next SGE with payload, and makes its first piece the run. */
+static __always_inline u16 ddp_map_source(struct weng_qp *qp)
+{
+	struct weng_message *message = &qp->tx.message;
+	struct weng_access access = { .pd = qp->pd, .rights = message->access };
+	u16 fault;
+
+	while (message->sge_mapped == le32_to_cpu(message->sge->length)) {
+		message->sge++;
+		message->sge_mapped = 0;
+	}
+	access.addr = le64_to_cpu(message->sge->addr) + message->sge_mapped;
+	access.length = le32_to_cpu(message->sge->length) - message->sge_mapped;
+	access.stag = le32_to_cpu(message->sge->stag);
+
+	fault = weng_mem_check(qp, &access);
+	if (unlikely(fault))
+		return fault;
+	message->run = weng_mem_map(qp, access.addr, &access.length);
+	if (unlikely(!message->run))
+		return WEFT_TERM_BOUNDS;
+	message->run_len = access.length;
+	message->sge_mapped += access.length;
+	return 0;
+}
 
 /* Writes the DDP header for the next payload, and returns its end. */
 static __always_inline u8 *ddp_put_header(const struct weng_message *message, u8 *at)
@@ -53,10 +77,10 @@ static __always_inline u16 ddp_write_payload(struct weng_qp *qp, struct weng_spa
 	while (len) {
 		u32 step;
 
-		if (unlikely(!message->run_len)) {
-			u16 fault = weng_ddp_map_source(qp);
+		if (!message->run_len) {
+			u16 fault = ddp_map_source(qp);
 
-			if (fault)
+			if (unlikely(fault))
 				return fault;
 		}
 		step = min(len, message->run_len);

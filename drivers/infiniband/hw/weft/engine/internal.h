@@ -145,8 +145,7 @@ bool weng_ddp_place_tagged(struct weng_qp *qp, struct weng_segment *seg, u64 add
 bool weng_ddp_place_untagged(struct weng_qp *qp, struct weng_segment *seg);
 
 /* ddp_early.c */
-u16 weng_early_settle(struct weng_qp *qp, const struct weng_access *access,
-		      struct weng_segment *seg);
+u16 weng_early_settle(struct weng_qp *qp, struct weng_access access, struct weng_segment *seg);
 
 /* rdmap_tx.c, rdmap_rx.c, responder.c */
 void weng_rdmap_send_rtr(struct weng_qp *qp, enum weft_rtr kind);

@@ -158,10 +158,13 @@ static bool mpa_takes_input(const struct weng_qp *qp)
 static __always_inline const u8 *mpa_take_sequels(struct weng_qp *qp, const u8 *first,
 						  const u8 *end, u32 *fpdus, bool markers)
 {
+	size_t header = mpa_length_offset(mpa_first_marker(markers, qp->rx.position)) +
+			MPA_LENGTH_LEN;
 	struct weng_sequel predicted, next;
 	const u8 *fpdu = first;
 
-	if (!weng_ddp_predict(qp, &predicted))
+	if (header >= (size_t)(end - first) || !weng_ddp_is_worth_predicting(first + header) ||
+	    !weng_ddp_predict(qp, &predicted))
 		return first;
 	/* A copy whose address is not taken stays in registers. */
 	for (next = predicted;; ++*fpdus) {
@@ -198,7 +201,7 @@ static __always_inline size_t mpa_take_whole(struct weng_qp *qp, const u8 *data,
 			break;
 		fpdu += size;
 		fpdus++;
-		if (weng_ddp_may_predict(qp) && fpdu != end)
+		if (weng_ddp_may_predict(qp))
 			fpdu = mpa_take_sequels(qp, fpdu, end, &fpdus, markers);
 	}
 	weng_env_count(qp->eng, WEFT_COUNT_RX_FPDUS, fpdus);

@@ -4,9 +4,10 @@
 
 /*
  * siw as responder misses all that closely follows its Reply, until more octets
- * come. So a Write RTR is repeated, at growing intervals, until the peer speaks.
+ * come. So a Write RTR is repeated while the peer is silent: soon, and once more
+ * in case its host was busy for that long.
  */
-static const u16 nudge_delays_ms[] = { 100, 400, 1600 };
+static const u16 nudge_delays_ms[] = { 100, 2900 };
 
 static int qp_find_queues(struct weng_qp *qp, const struct weft_cmd_create_qp *cmd)
 {

@@ -51,12 +51,24 @@ static bool sq_has_work(struct weng_qp *qp)
 	return true;
 }
 
+/* Returns the length of the copies. There is mostly one, for which memcpy() is slow. */
+static u64 sq_copy_sges(struct weft_sge *to, const struct weft_sge *shared, u32 count)
+{
+	u64 total = 0;
+
+	for (const struct weft_sge *end = to + count; to != end; to++) {
+		*to = *shared++;
+		barrier();
+		total += le32_to_cpu(to->length);
+	}
+	return total;
+}
+
 /* Copies the next entry once, and checks that the copy agrees with itself. */
 static bool sq_copy_entry(struct weng_sq *sq)
 {
 	const struct weft_send_entry *shared = weft_ring_entry(&sq->ring, sq->next);
 	u32 room = sq->ring.stride - sizeof(*shared);
-	u64 total = 0;
 	u32 length;
 
 	sq->entry = *shared;
@@ -72,11 +84,7 @@ static bool sq_copy_entry(struct weng_sq *sq)
 
 	if (sq->entry.num_sge * sizeof(struct weft_sge) > room)
 		return false;
-	memcpy(sq->sges, shared + 1, sq->entry.num_sge * sizeof(struct weft_sge));
-	barrier();
-	for (u32 i = 0; i < sq->entry.num_sge; i++)
-		total += le32_to_cpu(sq->sges[i].length);
-	return total == length;
+	return sq_copy_sges(sq->sges, (const void *)(shared + 1), sq->entry.num_sge) == length;
 }
 
 /* Makes sq.entry the next request to issue, if there is one. */

@@ -178,14 +178,11 @@ int weft_tcp_send_startup(struct weft_tcp_stream *stream, const struct weft_cmd_
 }
 
 /* Lends the burst's page to TCP. MSG_EOR makes the next burst start a segment. */
-bool weft_tcp_send_unsent(struct weft_tcp_stream *stream)
+bool weft_tcp_splice_unsent(struct weft_tcp_stream *stream)
 {
 	struct msghdr msg = { .msg_flags = SEND_FLAGS | MSG_SPLICE_PAGES };
 	struct bio_vec *unsent = &stream->unsent;
 	u32 sent;
-
-	if (!unsent->bv_len)
-		return true;
 
 	iov_iter_bvec(&msg.msg_iter, ITER_SOURCE, unsent, 1, unsent->bv_len);
 	sent = stream_send(stream, &msg);

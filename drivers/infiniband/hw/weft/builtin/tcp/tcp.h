@@ -34,8 +34,14 @@ struct weft_tcp_stream *weft_tcp_create(struct weft_link *link, struct socket *s
 void weft_tcp_destroy(struct weft_tcp_stream *stream);
 u32 weft_tcp_send_copy(struct weft_tcp_stream *stream, const void *data, u32 len);
 int weft_tcp_send_startup(struct weft_tcp_stream *stream, const struct weft_cmd_stream *cmd);
-bool weft_tcp_send_unsent(struct weft_tcp_stream *stream);
+bool weft_tcp_splice_unsent(struct weft_tcp_stream *stream);
 void weft_tcp_shut_down(struct weft_tcp_stream *stream);
+
+/* Returns whether nothing is left. */
+static inline bool weft_tcp_send_unsent(struct weft_tcp_stream *stream)
+{
+	return !stream->unsent.bv_len || weft_tcp_splice_unsent(stream);
+}
 
 /* listener.c */
 int weft_tcp_listen(struct weft_link *link, u32 id, const struct weft_cmd_open *open);

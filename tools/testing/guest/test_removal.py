@@ -9,6 +9,7 @@ from pathlib import Path
 
 import pytest
 
+import kverbs
 import programs
 import rig
 import storage
@@ -74,6 +75,17 @@ def test_under_user_programs(pair, cleanup, how):
     for process in processes:
         process.send_signal(signal.SIGSTOP)
     remove(pair[0], how)
+
+
+@pytest.mark.kernels("6.12", "7.3")
+def test_a_gid_that_is_released_late(link, kernel_log):
+    rig.sh("modprobe weft_kverbs")
+    case = f"echo late_gid {link.address} >{kverbs.CONTROL}"
+    with rig.background(["taskset", "-c", "1", "sh", "-c", case]) as consumer:
+        rig.wait_for(lambda: "holding the GID" in kernel_log.read())
+        rig.sh(f"taskset -c 0 rdma link delete {link.name}")
+        consumer.wait()
+    wait_until_gone(link)
 
 
 def test_the_far_end_learns_of_a_deleted_link(pair, cleanup):

@@ -107,6 +107,9 @@ bool case_count_cqs(struct rig *rig);
 bool case_count_srqs(struct rig *rig);
 bool case_count_regions(struct rig *rig);
 
+/* removal.c */
+bool case_late_gid(struct rig *rig);
+
 /* timing.c */
 bool case_time_read(struct rig *rig);
 bool case_time_write(struct rig *rig);

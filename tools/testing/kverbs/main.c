@@ -27,6 +27,7 @@ static const struct {
 	CASE(drain_unconnected),
 	CASE(gaps),
 	CASE(inline),
+	CASE(late_gid),
 	CASE(local_invalidate),
 	CASE(read_invalidate),
 	CASE(refusals),

@@ -140,6 +140,16 @@ static int weft_dealloc_pd(struct ib_pd *ibpd, struct ib_udata *udata)
 	return 0;
 }
 
+/*
+ * rdma_cm lets go of a device just before its GID, whose release is work on ib_wq
+ * that needs the device. Wait for any CPU that is between the two, and for that work.
+ */
+static void device_await_gid_release(void)
+{
+	synchronize_rcu();
+	flush_workqueue(ib_wq);
+}
+
 /* Every consumer has gone. */
 static void weft_dealloc_driver(struct ib_device *ibdev)
 {
@@ -150,6 +160,7 @@ static void weft_dealloc_driver(struct ib_device *ibdev)
 	cancel_work_sync(&dev->loss_work);
 	weft_eqs_free(dev);
 	mutex_destroy(&dev->cm.mutex);
+	device_await_gid_release();
 }
 
 static const struct ib_device_ops weft_device_ops = {

@@ -30,7 +30,7 @@ MACHINES = {
 } | {
     kernel + rnic: ["--kernel", kernel, *options]
     for kernel in KERNELS
-    for rnic, options in (("", []), ("-pci", ["--pci"]))
+    for rnic, options in (("-pci", ["--pci"]), ("", []))
 }
 
 # What make test-all runs each test on, and those that a mark keeps it from.

@@ -4,8 +4,8 @@
 import ctypes
 import errno
 import mmap
-import os
 import resource
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -20,6 +20,7 @@ pytestmark = pytest.mark.tidy
 rows = pytest.mark.rows
 REMOTE = Access.REMOTE_READ | Access.REMOTE_WRITE
 NOBODY = 65534
+SYS_SETUID = 105
 
 
 def open_window(c, region, access=REMOTE, **part):
@@ -236,19 +237,21 @@ def test_peer_that_drains_a_shared_receive_queue_is_noticed(stage):
 @pytest.mark.parametrize(("size", "error"), [(1 << 12, 0), (1 << 21, errno.ENOMEM)])
 def test_pinned_memory_is_held_to_the_administrators_limit(stage, size, error):
     pd = Pd(stage.consumer, stage.listener.context)
-    # In a child, since rdma_cm refuses a process whose credentials have changed.
-    if not (child := os.fork()):
-        status = 255
+    limits = resource.getrlimit(resource.RLIMIT_MEMLOCK)
+    stage.callback(resource.setrlimit, resource.RLIMIT_MEMLOCK, limits)
+    resource.setrlimit(resource.RLIMIT_MEMLOCK, (1 << 20, limits[1]))
+
+    def register_as_nobody():
+        # The bare call changes only this thread. rdma_cm refuses one whose credentials change.
+        assert ctypes.CDLL(None).syscall(SYS_SETUID, NOBODY) == 0
         try:
-            resource.setrlimit(resource.RLIMIT_MEMLOCK, (1 << 20, 1 << 20))
-            os.setuid(NOBODY)
             pd.register(size).close()
-            status = 0
         except OSError as refusal:
-            status = refusal.errno
-        finally:
-            os._exit(status)
-    assert os.waitstatus_to_exitcode(os.waitpid(child, 0)[1]) == error
+            return refusal.errno
+        return 0
+
+    with ThreadPoolExecutor(1) as thread:
+        assert thread.submit(register_as_nobody).result() == error
 
 
 @rows("SEC-8")

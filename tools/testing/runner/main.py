@@ -94,7 +94,7 @@ def guest_jobs(options: argparse.Namespace) -> list[Job]:
             continue
         for machine in machines_for(test, options):
             if options.word in pytest_jobs.name_of(test.nodeid, machine):
-                groups[list(MACHINES).index(machine), machine, test.guest].append(test)
+                groups[list(MACHINES).index(machine), machine, test.guest(machine)].append(test)
     return [Job(problems)] + [
         Job(pytest_jobs.run(group, machine), [kernel_of(machine)])
         for (_, machine, _), group in sorted(groups.items())

@@ -57,11 +57,14 @@ class Test:
     def file(self) -> str:
         return self.nodeid.partition("::")[0]
 
-    @property
-    def guest(self) -> str:
+    def guest(self, machine: str) -> str:
         """Tests with the same one share a boot. The longest job sorts first."""
         if "own_guest" in self.marks:
             return self.nodeid
+        # 6.12's ib_uverbs takes two locks in one order to copy a doorbell's mapping, and in the
+        # other to revoke it. A third keeps those apart, but lockdep stops once it has seen both.
+        if "forks" in self.marks and machine == "debug-pci":
+            return "forks"
         return "" if "tidy" in self.marks else self.file
 
 

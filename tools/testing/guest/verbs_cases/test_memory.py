@@ -231,6 +231,7 @@ def test_exit_with_bound_windows_frees_everything(link, program):
     assert "qp 0 cm_id 0 mr 0" in rig.sh(["rdma", "resource", "show", link.name])
 
 
+@pytest.mark.forks
 def test_fork_leaves_the_parent_its_pages(program):
     program("fork")
 

@@ -210,9 +210,11 @@ def test_random_bytes_in_the_rings_harm_no_other_connection(link, connect):
     deliver(*bystanders)
 
 
+@pytest.mark.forks
 def test_another_user_cannot_connect_a_queue_pair(program):
     program("stranger")
 
 
+@pytest.mark.forks
 def test_another_user_cannot_use_keys_or_map_rings(program):
     program("thief")

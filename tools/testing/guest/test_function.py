@@ -8,6 +8,7 @@ import mmap
 import os
 import re
 import struct
+from collections import Counter
 from pathlib import Path
 
 import pytest
@@ -29,7 +30,7 @@ HOME = "/proc/1/ns/net"  # where the function is
 RNIC_LOST = 0x30208
 PCI_COMMAND, BUS_MASTER = 4, 4
 MAP_FIXED = 0x10
-LIAR_ROUNDS = 4
+LIAR_ROUNDS = rig.scale(4, 100)
 LIAR_CASES = ("time_send {} 3000 400", "time_read {} 3000 400", "srq {}", "atomics {}")
 
 # These ask the function for something of its own. Here they share a guest.
@@ -255,10 +256,11 @@ def test_nfs_resumes_after_a_function_reset(pair):
         assert function.counters()["tx_bytes"] > 100_000
 
 
-@pytest.mark.kernels("debug-liar")
+@pytest.mark.kernels("debug-liar", *rig.scale([], ["debug-rare-liar"]))
 @pytest.mark.not_repeated
-@pytest.mark.timeout(300)
-def test_the_driver_survives_a_function_that_lies(link, kernel_log):
+@pytest.mark.soak
+@pytest.mark.timeout(rig.scale(300, 1800))
+def test_the_driver_survives_a_function_that_lies(link, kernel_log, record_property):
     """Consumers may fail or wait. None may outlast the function, or upset the kernel's checks."""
     rig.sh("modprobe weft_kverbs patience_s=1")
     for number in itertools.count():
@@ -272,10 +274,12 @@ def test_the_driver_survives_a_function_that_lies(link, kernel_log):
                 rig.wait_for(lambda: ended(consumers), timeout=1)  # noqa: B023
             reset_behind_the_drivers_back(link)
         rebind(link)
-        reasons = set(re.findall("the RNIC has failed: (.*);", kernel_log.read()))
-        if number + 1 >= LIAR_ROUNDS and reasons - {"it was reset"}:
+        reasons = Counter(re.findall("the RNIC has failed: (.*);", kernel_log.read()))
+        if number + 1 >= LIAR_ROUNDS and reasons.keys() - {"it was reset"}:
             break
-        assert number < 50, "no lie was noticed"
+        assert number < max(50, LIAR_ROUNDS), "no lie was noticed"
+    for reason, count in reasons.items():
+        record_property(reason, count)
 
 
 def ended(processes):

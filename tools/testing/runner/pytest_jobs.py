@@ -25,6 +25,7 @@ KERNELS = ["debug", "7.3", "6.12"]
 # A kernel, perhaps with a PCI function, and the options that boot it.
 MACHINES = {
     "debug-liar": ["--kernel", "debug", "--pci", "--lie", "1"],
+    "debug-rare-liar": ["--kernel", "debug", "--pci", "--lie", "2"],
     "6.12-icount": ["--kernel", "6.12", "--icount"],
     "6.12-iommu": ["--kernel", "6.12", "--pci", "--iommu"],
 } | {
@@ -34,7 +35,7 @@ MACHINES = {
 }
 
 # What make test-all runs each test on, and those that a mark keeps it from.
-FULL = set(MACHINES) - {"debug-liar", "6.12-icount"}
+FULL = set(MACHINES) - {"debug-liar", "debug-rare-liar", "6.12-icount"}
 UNFIT = {
     "not_repeated": FULL,
     "stock_only": {"debug", "debug-pci"},

@@ -28,6 +28,7 @@ KERNEL_REPORT = re.compile(
     r"|unregister_netdevice: waiting|Out of memory:|.*: page allocation failure)"
 )
 WARNING_BLOCK = re.compile(r"-+\[ cut here.*?end trace", re.DOTALL)
+DMA_OVERLAP = re.compile(r"DMA-API: .* overlapping mappings (aren't supported|of cacheline)")
 ISERT_SYNC = re.compile(r"\]  __dma_sync_single_for_cpu\S+\n(?:.* \? .*\n)*.*\]  \S+ \[ib_isert\]")
 # No driver is ever given a pointer to either of these.
 CORE_LEAKS = (
@@ -42,12 +43,12 @@ CORE_LEAK = re.compile(
 
 
 def unless_a_consumers_dma(warning: re.Match[str]) -> str:
-    """A process may register a page twice, and nvme-rdma maps parts of one cache line.
+    """A process may register a page many times, and nvme-rdma maps parts of one cache line.
 
     isert syncs a send descriptor before it has mapped it.
     """
     text = warning[0]
-    overlap = "overlapping mappings aren't supported" in text and "]  weft_pci_map" not in text
+    overlap = DMA_OVERLAP.search(text) and "]  weft_pci_map" not in text
     early_sync = "sync DMA memory it has not allocated" in text and ISERT_SYNC.search(text)
     alone = text.count("WARNING:") == 1 and "BUG:" not in text
     return "" if (overlap or early_sync) and alone else text
@@ -228,7 +229,10 @@ class Guest:
 
     def kernel_report(self) -> str:
         """Returns the log from just before its first warning, and any leaks."""
-        log = self.read("dmesg") or self.read("console")
+        log = self.read("dmesg")
+        # The console has only the graver messages, but loses none when the log's ring wraps.
+        if "] Linux version " not in log:
+            log = self.read("console")
         lines = WARNING_BLOCK.sub(unless_a_consumers_dma, log).splitlines(keepends=True)
         leaks = CORE_LEAK.sub("", self.read("leaks"))
         for number, line in enumerate(lines):

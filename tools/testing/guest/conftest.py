@@ -17,6 +17,9 @@ from stage import Stage  # noqa: E402
 # Each folder is imported by one test file.
 collect_ignore_glob = ["*_cases"]
 
+CHECKS_DMA = rig.PCI and rig.KERNEL == "debug"
+DMA_CHECKS = Path("/sys/kernel/debug/dma-api")
+
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
     """Stretches each test's time limit on a slow kernel."""
@@ -30,6 +33,23 @@ def pytest_runtest_logstart(nodeid: str) -> None:
     """Names the test in the kernel's log, to show which one caused a warning."""
     if rig.KERNEL:
         Path("/dev/kmsg").write_text(f"<4>test: {nodeid[:200]}\n")
+
+
+def allow_dma_reports() -> None:
+    """The kernel prints only so many, and overlaps that are passed over use them up."""
+    (DMA_CHECKS / "num_errors").write_text("8")
+
+
+def pytest_runtest_setup(item: pytest.Item) -> None:
+    if CHECKS_DMA:
+        allow_dma_reports()
+        if not item.get_closest_marker("starves"):
+            assert (DMA_CHECKS / "disabled").read_text() == "N\n", "the DMA checks have stopped"
+
+
+def pytest_runtest_teardown() -> None:
+    if CHECKS_DMA:
+        allow_dma_reports()
 
 
 @pytest.fixture(autouse=True, scope="session")

@@ -20,7 +20,8 @@ from consumer import Consumer
 from rdmap import pattern
 from verbs_abi import Cm
 
-pytestmark = [pytest.mark.kernels("debug"), pytest.mark.debug_only, pytest.mark.tidy]
+pytestmark = [pytest.mark.kernels("debug"), pytest.mark.debug_only, pytest.mark.tidy,
+              pytest.mark.starves]
 
 NETLINK_RDMA = 20
 KINDS = ("failslab", "fail_page_alloc")

@@ -101,3 +101,19 @@ def test_only_the_cores_own_leaks_are_passed_over():
     ours += leak("__kmalloc_noprof+0xca/0x4d0", "uapi_merge_def+0x812/0x1700 [ib_uverbs]")
     pattern = runpy.run_path(str(TOP / "scripts/machine/guest.py"))["CORE_LEAK"]
     assert pattern.sub("", ours + theirs + ours + theirs) == ours + ours
+
+
+@pytest.mark.parametrize("complaint", [
+    "weft 0000:00:11.0: cacheline tracking EEXIST, overlapping mappings aren't supported",
+    "exceeded 7 overlapping mappings of cacheline 0x0000000000870000",
+])
+@pytest.mark.parametrize(("caller", "passed_over"), [
+    ("ib_umem_get+0x593/0x8f0 [ib_uverbs]", True), ("weft_pci_map+0x93/0x1f0 [weft]", False),
+])
+def test_only_a_consumers_overlapping_dma_is_passed_over(complaint, caller, passed_over):
+    lines = ["------------[ cut here ]------------", f"DMA-API: {complaint}",
+             "WARNING: CPU: 1 PID: 643 at kernel/dma/debug.c:463", f" {caller}", "---[ end trace"]
+    log = "".join(f"[ 1282.375813] {line}\n" for line in lines)
+    guest = runpy.run_path(str(TOP / "scripts/machine/guest.py"))
+    rest = guest["WARNING_BLOCK"].sub(guest["unless_a_consumers_dma"], log)
+    assert ("WARNING" not in rest) == passed_over

@@ -27,6 +27,9 @@ KERNEL_REPORT = re.compile(
     r"|-+\[ cut here|INFO: (task .* blocked|trying to register)|rcu: INFO:|watchdog: BUG"
     r"|unregister_netdevice: waiting|Out of memory:|.*: page allocation failure)"
 )
+# Frames that the unwinder only guesses at begin with a question mark.
+STACK_FRAME = re.compile(r"\] +(RIP: \w+:)?([\w.]+\+)?0x[\da-f/x]+( \[\w+\])?$")
+FRAMES_IN_SHORT = 16
 WARNING_BLOCK = re.compile(r"-+\[ cut here.*?end trace", re.DOTALL)
 DMA_OVERLAP = re.compile(r"DMA-API: .* overlapping mappings (aren't supported|of cacheline)")
 ISERT_SYNC = re.compile(r"\]  __dma_sync_single_for_cpu\S+\n(?:.* \? .*\n)*.*\]  \S+ \[ib_isert\]")
@@ -52,6 +55,12 @@ def unless_a_consumers_dma(warning: re.Match[str]) -> str:
     early_sync = "sync DMA memory it has not allocated" in text and ISERT_SYNC.search(text)
     alone = text.count("WARNING:") == 1 and "BUG:" not in text
     return "" if (overlap or early_sync) and alone else text
+
+
+def in_short(report: list[str]) -> list[str]:
+    """What a reader needs first, for when only the end of a long log is seen."""
+    frames = [line for line in report if STACK_FRAME.search(line)]
+    return ["In short:\n", *report[:3], *frames[:FRAMES_IN_SHORT]]
 
 
 @dataclass
@@ -228,7 +237,7 @@ class Guest:
         self.qemu.wait()
 
     def kernel_report(self) -> str:
-        """Returns the log from just before its first warning, and any leaks."""
+        """Returns the log from just before its first warning, any leaks, and that warning again."""
         log = self.read("dmesg")
         # The console has only the graver messages, but loses none when the log's ring wraps.
         if "] Linux version " not in log:
@@ -237,5 +246,6 @@ class Guest:
         leaks = CORE_LEAK.sub("", self.read("leaks"))
         for number, line in enumerate(lines):
             if KERNEL_REPORT.search(line):
-                return "".join(lines[max(number - 20, 0) : number + 400]) + leaks
+                before, report = lines[max(number - 20, 0) : number], lines[number : number + 400]
+                return "".join([*before, *report, leaks, *in_short(report)])
         return leaks

@@ -18,7 +18,7 @@ from stage import Stage  # noqa: E402
 collect_ignore_glob = ["*_cases"]
 
 CHECKS_DMA = rig.PCI and rig.KERNEL == "debug"
-DMA_CHECKS = Path("/sys/kernel/debug/dma-api")
+DMA_DEBUGFS = Path("/sys/kernel/debug/dma-api")
 
 
 def pytest_collection_modifyitems(config: pytest.Config, items: list[pytest.Item]) -> None:
@@ -37,14 +37,14 @@ def pytest_runtest_logstart(nodeid: str) -> None:
 
 def allow_dma_reports() -> None:
     """The kernel prints only so many, and overlaps that are passed over use them up."""
-    (DMA_CHECKS / "num_errors").write_text("8")
+    (DMA_DEBUGFS / "num_errors").write_text("8")
 
 
 def pytest_runtest_setup(item: pytest.Item) -> None:
     if CHECKS_DMA:
         allow_dma_reports()
         if not item.get_closest_marker("starves"):
-            assert (DMA_CHECKS / "disabled").read_text() == "N\n", "the DMA checks have stopped"
+            assert (DMA_DEBUGFS / "disabled").read_text() == "N\n", "the DMA checks have stopped"
 
 
 def pytest_runtest_teardown() -> None:

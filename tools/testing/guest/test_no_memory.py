@@ -20,8 +20,7 @@ from consumer import Consumer
 from rdmap import pattern
 from verbs_abi import Cm
 
-pytestmark = [pytest.mark.kernels("debug"), pytest.mark.debug_only, pytest.mark.tidy,
-              pytest.mark.starves]
+pytestmark = [pytest.mark.kernels("debug"), pytest.mark.debug_only, pytest.mark.starves]
 
 NETLINK_RDMA = 20
 KINDS = ("failslab", "fail_page_alloc")

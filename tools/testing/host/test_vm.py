@@ -60,6 +60,22 @@ def test_kernel_warning_fails_a_command_that_succeeded():
     assert "example.c:1" in done.stderr
 
 
+def test_a_report_ends_with_its_warning_even_after_the_log_has_wrapped():
+    done = vm(script="""
+        for line in 'WARNING: at example.c:1' 'CPU: 0' 'Call Trace:' ' ? guess+0x1/0x9' \\
+                ' culprit+0x2a/0x90 [weft]'; do
+            echo "<4>$line" >/dev/kmsg
+        done
+        for _ in {1..5000}; do printf '<7>%0900d\\n' 0 >/dev/kmsg; done
+        test "$(dmesg | grep -c example.c)" = 0 && echo wrapped
+    """)
+    assert (done.returncode, done.stdout) == (125, "wrapped\n")
+    ending = done.stderr.partition("In short:")[2]
+    assert "example.c:1" in ending
+    assert ending.rstrip().endswith("culprit+0x2a/0x90 [weft]")
+    assert "guess" not in ending
+
+
 def test_panic_prints_the_console():
     done = vm(script="echo c >/proc/sysrq-trigger")
     assert done.returncode == 125

@@ -66,8 +66,6 @@ class Test:
         # other to revoke it. A third keeps those apart, but lockdep stops once it has seen both.
         if "forks" in self.marks and machine == "debug-pci":
             return "forks"
-        if "starves" in self.marks and machine == "debug-pci":
-            return self.file
         return "" if "tidy" in self.marks else self.file
 
 

@@ -27,10 +27,11 @@ static bool next_event_is(struct end *end, enum rdma_cm_event_type wanted)
 	return as_wanted;
 }
 
-static bool resolve(struct end *end, struct sockaddr *local, struct sockaddr *service)
+/* With a source address, a removal just now would make rdma_cm use the id after its end. */
+static bool resolve(struct end *end, struct sockaddr *service)
 {
 	need(!rdma_create_id(channel, &end->id, NULL, RDMA_PS_TCP));
-	return !rdma_resolve_addr(end->id, local, service, RESOLVE_MS) &&
+	return !rdma_resolve_addr(end->id, NULL, service, RESOLVE_MS) &&
 	       next_event_is(end, RDMA_CM_EVENT_ADDR_RESOLVED) &&
 	       !rdma_resolve_route(end->id, RESOLVE_MS) &&
 	       next_event_is(end, RDMA_CM_EVENT_ROUTE_RESOLVED);
@@ -54,12 +55,12 @@ static enum outcome verify(struct end *end)
 	return VERIFIED;
 }
 
-static enum outcome attempt(struct end *end, struct sockaddr *local, struct sockaddr *service)
+static enum outcome attempt(struct end *end, struct sockaddr *service)
 {
 	struct rdma_conn_param param;
 	enum outcome outcome;
 
-	if (!resolve(end, local, service))
+	if (!resolve(end, service))
 		return FAILED;
 	end_create_qp(end);
 	param = end_describe(end);
@@ -88,7 +89,7 @@ void call_forever(struct sockaddr *local, struct sockaddr *service)
 
 	for (;;) {
 		struct end end = {};
-		char outcome = attempt(&end, local, service);
+		char outcome = attempt(&end, service);
 
 		end_destroy(&end);
 		need(write(STDOUT_FILENO, &outcome, 1) == 1);
